@@ -1,0 +1,85 @@
+"""The one way from a file to a Film."""
+
+import io
+import os
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mammetry.errors import FilmRejected, MammetryError
+from mammetry.films.film import Film, check_pixel_size
+
+FilmSource = Film | NDArray[Any] | str | os.PathLike[str] | bytes | BinaryIO
+
+
+def read_film(source: FilmSource, *, pixel_size: float | None = None) -> Film:
+    """Read a DICOM, TIFF, PNG or PGM film from a path, bytes or a seekable binary file.
+
+    The format is told from the content, never the name. A Film or a 2-D array passes through.
+    ``pixel_size``, in mm, overrides the header's.
+
+    Raises FilmRejected, with the cause, for anything that is not one whole grey image.
+    """
+    check_pixel_size(pixel_size)
+    if isinstance(source, Film):
+        film = source
+    elif isinstance(source, np.ndarray):
+        film = Film(source)
+    elif isinstance(source, bytes):
+        film = _read(io.BytesIO(source))
+    elif isinstance(source, str | os.PathLike):
+        try:
+            with Path(source).open("rb") as stream:
+                film = _read(stream)
+        except OSError as error:
+            raise FilmRejected("unreadable", f"The file cannot be opened: {error.strerror}.") from None
+    else:
+        film = _read(source)
+    return film if pixel_size is None else replace(film, pixel_size=pixel_size)
+
+
+def _read(stream: BinaryIO) -> Film:
+    stream.seek(0)
+    name, reader = _format(stream.read(132))
+    stream.seek(0)
+    try:
+        # The libraries' warnings and errors quote tag values, which may name a patient: pass on neither.
+        with warnings.catch_warnings(action="ignore"):
+            return reader(stream)
+    except (MammetryError, MemoryError):
+        raise
+    except Exception:  # noqa: BLE001 - decoders raise many types for damaged input
+        raise FilmRejected(
+            "damaged", f"This {name} file is truncated or damaged. Export or send it again."
+        ) from None
+
+
+def _format(start: bytes) -> tuple[str, Callable[[BinaryIO], Film]]:
+    """A file's format and reader. Each reader's libraries are imported only when one is met."""
+    if not start:
+        raise FilmRejected("empty", "The file is empty.")
+    if is_dicom(start):
+        from mammetry.films.dicom import read_dicom
+
+        return "DICOM", read_dicom
+    from mammetry.films import raster
+
+    if start.startswith(b"\x89PNG"):
+        return "PNG", raster.read_png
+    if start.startswith((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")):
+        return "TIFF", raster.read_tiff
+    if start.startswith((b"P2", b"P3", b"P5", b"P6")) and start[2:3].isspace():
+        return "PGM", raster.read_pgm
+    raise FilmRejected("not_an_image", "This is not a DICOM, TIFF, PNG or PGM image.")
+
+
+def is_dicom(start: bytes) -> bool:
+    """Whether a file's first 132 bytes are DICOM's. With no preamble, it opens with group 2 or 8."""
+    return start[128:132] == b"DICM" or start.startswith(
+        (b"\x02\x00\x00\x00", b"\x02\x00\x01\x00", b"\x08\x00")
+    )

@@ -1,0 +1,1 @@
+"""Jobs: their table, their files, and the processes that run them."""
