@@ -22,7 +22,7 @@ cluster: .venv/runtime.done servers
 
 pins:
 	$(PIN) pyproject.toml -o requirements/runtime.txt
-	$(PIN) requirements/build.in -o requirements/build.txt
+	$(PIN) requirements/build.in -c requirements/runtime.txt -o requirements/build.txt
 	$(PIN) pyproject.toml --extra dev -c requirements/runtime.txt -c requirements/build.txt -o requirements/dev.txt
 
 servers:

@@ -55,7 +55,7 @@ class _Commands(click.Group):
         except OSError as error:
             message, status = str(error), EXIT_FAULT
         click.echo(f"Error: {message}", err=True)
-        ctx.exit(status)
+        raise click.exceptions.Exit(status)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

@@ -22,6 +22,10 @@ def multi_frame(frames: int) -> FilmRejected:
     return FilmRejected("multi_frame", f"The file holds {frames} frames. Send a single 2-D exposure.")
 
 
+def truncated() -> FilmRejected:
+    return FilmRejected("truncated", "The file ends before its pixels do. Export or send it again.")
+
+
 def grey(pixels: NDArray[Any]) -> NDArray[Any]:
     """The one plane of a grey image, which may have been saved as RGB or with an alpha channel."""
     if pixels.ndim == 2:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import PngImagePlugin, PpmImagePlugin
 
 from mammetry.errors import FilmRejected
-from mammetry.films.checks import check_size, grey, multi_frame
+from mammetry.films.checks import check_size, grey, multi_frame, truncated
 from mammetry.films.film import Acquisition, Film
 
 
@@ -42,7 +42,7 @@ def read_tiff(stream: BinaryIO) -> Film:
         ):
             raise multi_frame(page.samplesperpixel)
         if max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))) > tiff.filehandle.size:
-            raise FilmRejected("truncated", "The file ends before its pixels do. Export or send it again.")
+            raise truncated()
         # tifffile needs a further package for LZW and JPEG, which OpenCV's libtiff has built in.
         pixels = _decode(stream) if page.samplesperpixel == 1 or page.planarconfig == 1 else None
         if pixels is None:

@@ -51,9 +51,9 @@ def _read(stream: BinaryIO) -> Film:
         # The libraries' warnings and errors quote tag values, which may name a patient: pass on neither.
         with warnings.catch_warnings(action="ignore"):
             return reader(stream)
-    except (MammetryError, MemoryError):
+    except (MammetryError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
-    except Exception:  # noqa: BLE001 - decoders raise many types for damaged input
+    except BaseException:  # noqa: BLE001 - decoders raise many types, and Rust's panic is no Exception
         raise FilmRejected(
             "damaged", f"This {name} file is truncated or damaged. Export or send it again."
         ) from None
