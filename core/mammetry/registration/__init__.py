@@ -1,0 +1,1 @@
+"""Finding a phantom on a film: its pose, and the search for it."""
