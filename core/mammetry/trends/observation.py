@@ -1,0 +1,28 @@
+"""What one film adds to a series."""
+
+from datetime import datetime
+
+from mammetry.records import Record
+
+
+class Observation(Record):
+    taken_at: datetime
+    """The unit's own clock, with no time zone."""
+    values: dict[str, float]
+    """By the names of ``measures.MEASURES``. What could not be measured is absent."""
+    primary: str = "quality_index"
+    """The one measure that has statistical limits. Giving them to all would multiply the false alarms."""
+    uncertainty: float = 0.0
+    """The standard uncertainty of the primary measure, in its own unit."""
+    passed: bool | None = None
+    """Whether the film met its phantom's pass marks, if that has any."""
+    faults: tuple[str, ...] = ()
+    """Sentences on why the film says nothing about its unit. Such a film is not charted."""
+    beam: str | None = None
+    """Such as "28 kV, tungsten/rhodium"."""
+    software: str | None = None
+    detector_calibrated: str | None = None
+
+    @property
+    def usable(self) -> bool:
+        return not self.faults and self.primary in self.values
