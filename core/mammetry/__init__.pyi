@@ -1,7 +1,15 @@
+from .enrolment import enrol as enrol
+from .enrolment import propose as propose
 from .errors import FilmRejected as FilmRejected
 from .errors import InvalidRequest as InvalidRequest
 from .errors import MammetryError as MammetryError
 from .films import Film as Film
 from .films import read_film as read_film
+from .matching import match as match
+from .phantoms.phantom import Phantom as Phantom
+from .phantoms.result import Score as Score
+from .scoring import score as score
+from .sieve import signatures as signatures
+from .transport import distance as distance
 
 __version__: str

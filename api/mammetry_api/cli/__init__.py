@@ -26,6 +26,8 @@ COMMANDS = (
     "user",
     "token",
     "doctor",
+    "backup",
+    "restore",
 )
 
 

@@ -1,12 +1,13 @@
 """The one way from a file to a Film."""
 
+import errno
 import io
 import os
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,10 @@ from numpy.typing import NDArray
 from mammetry.errors import FilmRejected, MammetryError
 from mammetry.films.film import Film, check_pixel_size
 
+if TYPE_CHECKING:
+    from pydicom import Dataset
+
+T = TypeVar("T")
 FilmSource = Film | NDArray[Any] | str | os.PathLike[str] | bytes | BinaryIO
 
 
@@ -43,17 +48,35 @@ def read_film(source: FilmSource, *, pixel_size: float | None = None) -> Film:
     return film if pixel_size is None else replace(film, pixel_size=pixel_size)
 
 
+def dicom_header(stream: BinaryIO) -> "Dataset | None":
+    """The tags before a file's pixels, or None if it is not readable DICOM. They may name a patient."""
+    stream.seek(0)
+    if not _is_dicom(stream.read(132)):
+        return None
+    from mammetry.films.dicom import read_header
+
+    try:
+        return _guarded("DICOM", read_header, stream)
+    except FilmRejected:
+        return None
+
+
 def _read(stream: BinaryIO) -> Film:
     stream.seek(0)
-    name, reader = _format(stream.read(132))
+    return _guarded(*_format(stream.read(132)), stream)
+
+
+def _guarded(name: str, reader: Callable[[BinaryIO], T], stream: BinaryIO) -> T:
+    """Run a reader. The libraries' warnings and errors quote tags that may name a patient: pass on neither."""
     stream.seek(0)
     try:
-        # The libraries' warnings and errors quote tag values, which may name a patient: pass on neither.
         with warnings.catch_warnings(action="ignore"):
             return reader(stream)
     except (MammetryError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
-    except BaseException:  # noqa: BLE001 - decoders raise many types, and Rust's panic is no Exception
+    except BaseException as error:  # noqa: BLE001 - decoders raise many types, and Rust's panic is no Exception
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # the disk's fault, not the film's
         raise FilmRejected(
             "damaged", f"This {name} file is truncated or damaged. Export or send it again."
         ) from None
@@ -63,7 +86,7 @@ def _format(start: bytes) -> tuple[str, Callable[[BinaryIO], Film]]:
     """A file's format and reader. Each reader's libraries are imported only when one is met."""
     if not start:
         raise FilmRejected("empty", "The file is empty.")
-    if is_dicom(start):
+    if _is_dicom(start):
         from mammetry.films.dicom import read_dicom
 
         return "DICOM", read_dicom
@@ -78,7 +101,7 @@ def _format(start: bytes) -> tuple[str, Callable[[BinaryIO], Film]]:
     raise FilmRejected("not_an_image", "This is not a DICOM, TIFF, PNG or PGM image.")
 
 
-def is_dicom(start: bytes) -> bool:
+def _is_dicom(start: bytes) -> bool:
     """Whether a file's first 132 bytes are DICOM's. With no preamble, it opens with group 2 or 8."""
     return start[128:132] == b"DICM" or start.startswith(
         (b"\x02\x00\x00\x00", b"\x02\x00\x01\x00", b"\x08\x00")

@@ -81,7 +81,7 @@ def values(header: Dataset, keyword: str) -> list[str]:
     """A tag's values as text. A tag that is absent, empty or malformed has none."""
     try:
         value = header.get(keyword)
-    except (ValueError, BytesLengthException):
+    except (ValueError, BytesLengthException, NotImplementedError):
         return []
     items = value if isinstance(value, MultiValue | list) else [value]
     return [word for item in items if item is not None and (word := str(item).strip())]
