@@ -1,0 +1,5 @@
+"""Sieves of lines, and the scale-orientation signatures that they give each pixel of a film."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
