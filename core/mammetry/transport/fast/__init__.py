@@ -1,0 +1,1 @@
+"""The compiled solver: exact, and shaped to the small regular grid of a signature."""
