@@ -8,18 +8,12 @@ from mammetry.simulation.exposure import Geometry
 from mammetry.simulation.layout import Detail
 from mammetry.simulation.projection import shadow
 
-EYE_PEAK = 1.0
-"""The frequency, in cycles per mm, that a reader with a magnifier sees best."""
-
 
 def detectability(detail: Detail, geometry: Geometry, noise: Noise) -> float:
-    """The d' of a non-prewhitening observer with an eye filter, who knows the detail and its place."""
+    """The d' of the ideal observer, who knows the detail, its place and the spectrum of the noise."""
     patch, _, _ = shadow(detail, geometry)
     step = geometry.pixel_size
-    height, width = (cv2.getOptimalDFTSize(side + round(4 / step)) for side in patch.shape)
+    height, width = (cv2.getOptimalDFTSize(side + 8) for side in patch.shape)
     power = np.abs(np.fft.fft2(patch * noise.signal, (height, width))) ** 2
-    fx, fy = np.fft.fftfreq(width, step), np.fft.fftfreq(height, step)[:, None]
-    frequency = np.hypot(fx, fy)
-    eye = (frequency * np.exp(-frequency / EYE_PEAK)) ** 2
-    variance = np.mean(power * eye**2 * noise.nps(fx, fy)) / step**2
-    return float(np.mean(power * eye) / np.sqrt(variance)) if variance else 0.0
+    spectrum = noise.nps(np.fft.fftfreq(width, step), np.fft.fftfreq(height, step)[:, None])
+    return float(step * np.sqrt(np.mean(power / spectrum)))

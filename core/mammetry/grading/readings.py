@@ -1,0 +1,76 @@
+"""Readers' grades, and the CSV that holds them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, dataclass, fields
+
+from mammetry.errors import InvalidRequest
+from mammetry.grading.calibration import CANDIDATES
+from mammetry.grading.classifier import GRADES
+from mammetry.tables import Row, TableSource, read_table, write_table
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One reader's grade for one detail of one film."""
+
+    film: str
+    kind: str
+    group: str
+    detail: int
+    """Counted from 1, in the order of a result's ``grades``."""
+    grade: int
+    reader: str = ""
+    reading: str = ""
+    """Tells one reader's sittings apart."""
+
+
+def write_readings(readings: Iterable[Reading]) -> bytes:
+    return write_table([field.name for field in fields(Reading)], map(astuple, readings))
+
+
+def read_readings(source: TableSource) -> list[Reading]:
+    """The grades in a CSV. A row whose grade is empty was not read, and a row given twice counts once."""
+    found: dict[tuple[object, ...], tuple[Reading, int]] = {}
+    for row in read_table(source, ("film", "kind", "group", "grade")):
+        for new in _readings(row):
+            key = (new.film.casefold(), new.kind, new.group, new.detail, new.reader, new.reading)
+            old, line = found.setdefault(key, (new, row.line))
+            if old.grade != new.grade:
+                raise row.error(
+                    f"it grades the same detail as line {line}, and differently. "
+                    "Tell the two apart in a reader or reading column."
+                )
+    if not found:
+        raise InvalidRequest("invalid_table", "The CSV holds no grades.")
+    return [reading for reading, _ in found.values()]
+
+
+def _readings(row: Row) -> Iterator[Reading]:
+    if row["grade"].lower() in ("", "-", "na", "n/a"):
+        return
+    if not row["film"] or not row["group"]:
+        raise row.error("it has a grade, but no film or no group. Fill them in on every row.")
+    kinds = {kind.rstrip("s"): kind for kind in CANDIDATES}
+    if not (kind := kinds.get(row["kind"].lower().replace("disc", "disk").rstrip("s"))):
+        raise row.error(f"kind should be one of {', '.join(CANDIDATES)}, not {row['kind'][:40]!r}.")
+
+    if re.fullmatch(r"\d( +\d)+", row["grade"]) and not row["detail"]:
+        grades = list(enumerate(map(float, row["grade"].split()), start=1))
+    elif row["detail"] or kind == "particles":
+        detail = row.number("detail") if row["detail"] else 1
+        if detail < 1 or detail % 1:
+            raise row.error(f"detail counts from 1, so it cannot be {detail:g}.")
+        grades = [(int(detail), row.number("grade"))]
+    else:
+        raise row.error(
+            f"say which {kind} it is in a detail column, or list the group's grades, as in '3 3 2'."
+        )
+    for number, grade in grades:
+        if grade not in GRADES:
+            raise row.error(f"grade should be 0, 1, 2 or 3, not {grade:g}.")
+        # The apostrophe is the one that keeps a spreadsheet from running a name as a formula.
+        film, reader, reading = (row[name].removeprefix("'") for name in ("film", "reader", "reading"))
+        yield Reading(
+            film, kind, row["group"].upper(), number, int(grade), reader.casefold(), reading.casefold()
+        )
