@@ -1,0 +1,154 @@
+"""The search for a phantom's pose: any rotation, either hand, either polarity, and a wide range of scales.
+
+Blobs on the film are paired with the landmarks' anchors by the likeness of their surroundings. Each good
+pair gives a pose, which is then fitted to more and more of the landmarks and judged on them all.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mammetry.blocks import sample
+from mammetry.registration.landmarks import DETAILS, TISSUE, Landmarks
+from mammetry.registration.pose import Points, Pose
+from mammetry.registration.scene import ANGLES, Scene
+
+USUAL_SCALES = (1.0, 1.08, 1 / 1.08)
+"""Sizes relative to the enrolment film's. Each finds the phantom within 5% or so of it."""
+RARE_SCALES = tuple(1.08 ** (way * step) for step in range(2, 10) for way in (1, -1))
+
+CERTAIN, PLAUSIBLE = 12.0, 7.0
+"""Evidence at which the search stops, and below which a pose is not worth a closer look."""
+_TRIES = 5
+_REACHES_MM = (26, 26, 45, 45, 80, 130, 400, 400)
+_CELL_MM2 = 20.0
+"""About the area over which the structure's values are independent."""
+
+
+class Agreement(NamedTuple):
+    """How well one part of the landmarks agrees with the film."""
+
+    correlation: float
+    area: float
+    """How much of the part lies on the film, in square mm."""
+
+    @property
+    def evidence(self) -> float:
+        """In standard deviations of chance agreement."""
+        return math.atanh(min(max(self.correlation, 0), 0.99)) * math.sqrt(self.area / _CELL_MM2)
+
+
+class Fit(NamedTuple):
+    pose: Pose
+    sign: int
+    """1 if dense things are high on the film, -1 if they are low."""
+    details: Agreement
+    tissue: Agreement
+
+    @property
+    def evidence(self) -> float:
+        return math.hypot(self.details.evidence, self.tissue.evidence)
+
+
+def find_pose(scene: Scene, landmarks: Landmarks, scales: Sequence[float]) -> Fit | None:
+    """The best pose at these scales, if any is plausible."""
+    if not len(scene.blobs[0]) or not len(landmarks.anchors[0]):
+        return None
+    best = None
+    for scale in scales:
+        for matrix, sign, anchor in _guesses(scene, landmarks, scale):
+            fit = _refine(scene, landmarks, matrix, sign, anchor)
+            if fit and fit.evidence >= CERTAIN:
+                return fit
+            if fit and fit.evidence >= (best.evidence if best else PLAUSIBLE):
+                best = fit
+    return best
+
+
+def _guesses(
+    scene: Scene, landmarks: Landmarks, scale: float
+) -> Iterator[tuple[NDArray[np.float64], int, Points]]:
+    """Matrices from phantom mm to the scene's grid, each with its polarity and the anchor that it rests on."""
+    anchors, anchor_signs, spectra = landmarks.anchors
+    places, signs = scene.blobs
+    # Mirroring reverses each ring, which conjugates its spectrum.
+    both_hands = np.concatenate([spectra.conj(), spectra], axis=1)
+    products = both_hands @ scene.spectra(scale).transpose(0, 2, 1)
+    waves = np.exp(2j * np.pi * np.outer(np.arange(ANGLES), np.arange(len(products))) / ANGLES) * 2 / ANGLES
+    waves[:, [0, -1]] /= 2
+    parts = np.concatenate([products.real, products.imag]).reshape(2 * len(products), -1)
+    likeness = (np.hstack([waves.real, -waves.imag]).astype("f4") @ parts).reshape(
+        ANGLES, 2, len(anchors), -1
+    )
+    best = likeness.max(axis=0).transpose(1, 0, 2).reshape(len(anchors), -1)
+    # Some anchors look like many places. Those that single one out come first.
+    standing = (best.max(axis=1) - best.mean(axis=1)) / (best.std(axis=1) + 1e-9)
+    for anchor in np.argsort(-standing)[:_TRIES]:
+        mirrored, blob = divmod(int(best[anchor].argmax()), len(places))
+        angle = likeness[:, mirrored, anchor, blob].argmax() * 360 / ANGLES + 180 * mirrored
+        matrix = Pose(
+            x=0, y=0, rotation=angle, pixels_per_mm=scale / scene.step, mirrored=bool(mirrored)
+        ).matrix
+        matrix[:, 2] = places[blob] - matrix[:, :2] @ anchors[anchor]
+        yield matrix, int(signs[blob] * anchor_signs[anchor]), anchors[anchor]
+
+
+def _refine(
+    scene: Scene, landmarks: Landmarks, matrix: NDArray[np.float64], sign: int, anchor: Points
+) -> Fit | None:
+    """Gauss-Newton steps on a widening circle of landmarks. None if the guess leads nowhere."""
+    points, values, parts = landmarks.samples
+    distances = np.hypot(*(points - anchor).T)
+    start = abs(np.linalg.det(matrix[:, :2]))
+    for reach in _REACHES_MM:
+        near = distances <= reach
+        places = points[near] @ matrix[:, :2].T + matrix[:, 2]
+        seen, across, down = sign * _look(scene, places).T
+        expected = values[near] * _on_film(scene, places)
+        gain = float(seen @ expected) / (float(expected @ expected) + 1e-9)
+        if gain <= 0:
+            return None
+        centre = places.mean(axis=0)
+        x, y = (places - centre).T
+        slopes = np.stack([across, down, across * x + down * y, down * x - across * y])
+        weighted = slopes * (
+            np.abs(expected) + 0.02
+        )  # an edge or a label where nothing is expected must not pull
+        normal = weighted @ slopes.T
+        dx, dy, swell, turn = 1.3 * np.linalg.lstsq(normal, weighted @ (gain * expected - seen))[0]
+        change = np.array([[1 + swell, -turn], [turn, 1 + swell]])
+        matrix = np.column_stack(
+            [change @ matrix[:, :2], change @ (matrix[:, 2] - centre) + centre + (dx, dy)]
+        )
+        if not 0.7 < abs(np.linalg.det(matrix[:, :2])) / start < 1.4:
+            return None
+
+    places = points @ matrix[:, :2].T + matrix[:, 2]
+    seen, inside = sign * _look(scene, places)[:, 0], _on_film(scene, places)
+    details, tissue = (
+        _agreement(values[taken], seen[taken], area)
+        for taken, area in ((inside & (parts == DETAILS), 1.0), (inside & (parts == TISSUE), 4.0))
+    )
+    return Fit(Pose.from_matrix((scene.to_film @ np.vstack([matrix, (0, 0, 1)]))[:2]), sign, details, tissue)
+
+
+def _look(scene: Scene, places: Points) -> NDArray[np.float32]:
+    rows = np.pad(places, ((0, -len(places) % 64), (0, 0))).reshape(-1, 64, 2)  # OpenCV limits a row's length
+    return sample(scene.with_slopes, rows).reshape(-1, 3)[: len(places)]
+
+
+def _on_film(scene: Scene, places: Points) -> NDArray[np.bool_]:
+    height, width = scene.structure.shape
+    x, y = places.T
+    return np.asarray((x >= 0) & (x <= width - 1) & (y >= 0) & (y <= height - 1))
+
+
+def _agreement(expected: NDArray[np.float32], seen: NDArray[np.float32], area_each: float) -> Agreement:
+    if len(seen) < 20:
+        return Agreement(0.0, 0.0)
+    expected, seen = expected - expected.mean(), seen - seen.mean()
+    norm = math.sqrt(float(expected @ expected) * float(seen @ seen)) + 1e-9
+    return Agreement(float(expected @ seen) / norm, len(seen) * area_each)
