@@ -1,0 +1,1 @@
+"""The daily plain block: its signal, noise, uniformity and defects."""
