@@ -1,0 +1,9 @@
+from .options import MatchOptions as MatchOptions
+from .plan import Part as Part
+from .plan import SearchPlan as SearchPlan
+from .results import ALGORITHM_VERSION as ALGORITHM_VERSION
+from .results import Cluster as Cluster
+from .results import Match as Match
+from .results import MatchResult as MatchResult
+from .results import Search as Search
+from .watch import SearchCancelled as SearchCancelled
