@@ -16,6 +16,7 @@ from mammetry.grading.classifier import Classifier, Features
 from mammetry.records import Record
 
 FORMAT = 1
+LONGEST_NAME = 100
 FeatureChoice = Literal["best", "paper"]
 
 VISIBILITY = ("visibility",)
@@ -49,7 +50,7 @@ class Graders(Record):
 
 class Calibration(Record):
     format: Literal[1] = 1
-    name: str = Field(min_length=1, max_length=100)
+    name: str = Field(min_length=1, max_length=LONGEST_NAME)
     kinds: dict[str, Graders]
 
     @model_validator(mode="after")

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, field
 
 from mammetry.errors import InvalidRequest
 from mammetry.grading.calibration import CANDIDATES
 from mammetry.grading.classifier import GRADES
 from mammetry.tables import Row, TableSource, read_table, write_table
+
+COLUMNS = ("film", "kind", "group", "detail", "grade", "reader", "reading")
 
 
 @dataclass(frozen=True)
@@ -23,27 +25,29 @@ class Reading:
     reader: str = ""
     reading: str = ""
     """Tells one reader's sittings apart."""
+    line: int = field(default=0, compare=False)
+    """Where it stands in the CSV that it was read from."""
 
 
 def write_readings(readings: Iterable[Reading]) -> bytes:
-    return write_table([field.name for field in fields(Reading)], map(astuple, readings))
+    return write_table(COLUMNS, ([getattr(reading, name) for name in COLUMNS] for reading in readings))
 
 
 def read_readings(source: TableSource) -> list[Reading]:
     """The grades in a CSV. A row whose grade is empty was not read, and a row given twice counts once."""
-    found: dict[tuple[object, ...], tuple[Reading, int]] = {}
+    found: dict[tuple[object, ...], Reading] = {}
     for row in read_table(source, ("film", "kind", "group", "grade")):
         for new in _readings(row):
             key = (new.film.casefold(), new.kind, new.group, new.detail, new.reader, new.reading)
-            old, line = found.setdefault(key, (new, row.line))
+            old = found.setdefault(key, new)
             if old.grade != new.grade:
                 raise row.error(
-                    f"it grades the same detail as line {line}, and differently. "
+                    f"it grades the same detail as line {old.line}, and differently. "
                     "Tell the two apart in a reader or reading column."
                 )
     if not found:
         raise InvalidRequest("invalid_table", "The CSV holds no grades.")
-    return [reading for reading, _ in found.values()]
+    return list(found.values())
 
 
 def _readings(row: Row) -> Iterator[Reading]:
@@ -72,5 +76,12 @@ def _readings(row: Row) -> Iterator[Reading]:
         # The apostrophe is the one that keeps a spreadsheet from running a name as a formula.
         film, reader, reading = (row[name].removeprefix("'") for name in ("film", "reader", "reading"))
         yield Reading(
-            film, kind, row["group"].upper(), number, int(grade), reader.casefold(), reading.casefold()
+            film,
+            kind,
+            row["group"].upper(),
+            number,
+            int(grade),
+            reader.casefold(),
+            reading.casefold(),
+            row.line,
         )
