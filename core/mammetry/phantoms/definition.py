@@ -31,7 +31,10 @@ class _Definition(Record):
 
     format: Literal[1]
     name: str = Field(pattern=r"^\w[\w .()-]{0,63}$")
-    offset: float = 0
+    offset: float | None = None
+    """The stored value at no exposure. None takes it from ``offsets``."""
+    offsets: dict[str, float] = Field(default_factory=dict)
+    """By a word of the manufacturer's name. Any other unit has 0."""
     limits: dict[str, Limit] = Field(default_factory=dict)
 
     @model_validator(mode="after")
@@ -43,6 +46,12 @@ class _Definition(Record):
     @property
     def id(self) -> str:
         return hashlib.sha256(self.model_dump_json(exclude={"name"}).encode()).hexdigest()[:16]
+
+    def offset_for(self, manufacturer: str | None) -> float:
+        if self.offset is not None:
+            return self.offset
+        name = (manufacturer or "").casefold()
+        return next((offset for maker, offset in self.offsets.items() if maker.casefold() in name), 0.0)
 
     def failures(self, figures: Mapping[str, float | None]) -> list[str]:
         """A sentence for each limit that is missed. A figure that was not measured misses none."""
@@ -81,6 +90,9 @@ class Series(Record):
     full: float = Field(gt=0)
     half: float = Field(gt=0)
     least_visibility: float = Field(default=0, ge=0)
+    """An object with a lower d' is not seen, however sure it is to be there."""
+    reference: float = Field(default=30, gt=0)
+    """The largest object's d' on an ordinary film. It makes the kinds weigh equally in the quality index."""
     objects: list[Target] = Field(min_length=1, max_length=26)
 
     @model_validator(mode="after")

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mammetry.registration.binning import binned, unbinned
+from mammetry.blocks import block_means
 from mammetry.registration.pose import Pose
 
 _CELL = 1.0
@@ -48,7 +48,7 @@ def find_insert(pixels: NDArray[Any], pixel_size: float, size: Span, magnificati
     step = max(1, round(_CELL / pixel_size))
     if min(pixels.shape) < 16 * step:
         return None
-    edges = _Edges(binned(pixels, step))
+    edges = _Edges(block_means(pixels, step))
     scales = magnification[0] / (step * pixel_size), magnification[1] / (step * pixel_size)
     outlines = (
         outline
@@ -59,7 +59,7 @@ def find_insert(pixels: NDArray[Any], pixel_size: float, size: Span, magnificati
     if (best := max(outlines, key=lambda outline: outline[0], default=None)) is None:
         return None
     _, rough, extent, seen = best
-    x, y = unbinned((rough.x, rough.y), step)
+    x, y = (np.array([rough.x, rough.y]) + 0.5) * step - 0.5
     pose = Pose(x=x, y=y, rotation=rough.rotation, pixels_per_mm=rough.pixels_per_mm * step)
     return _refine(pixels, pose, size, extent, seen)
 

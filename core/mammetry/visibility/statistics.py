@@ -3,17 +3,15 @@
 import math
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Image = NDArray[np.float32]
-Mask = NDArray[np.bool_]
+from mammetry.blocks import Image, blur
 
 
 def robust_sd(values: NDArray[Any]) -> float:
-    """The standard deviation of the Gaussian part of values about zero, from at most 20,000 of them."""
-    sample = np.abs(values.ravel()[:: values.size // 20_000 + 1])
+    """The standard deviation of the Gaussian part of values about zero, from at most 50,000 of them."""
+    sample = np.abs(values.ravel()[:: values.size // 50_000 + 1])
     rough = 1.4826 * float(np.median(sample)) or float(sample.mean())
     # The median alone jumps between whole grey levels. 0.9866 is the deviation left within 3 sd.
     return math.sqrt(np.mean(np.square(sample[sample <= 3 * rough]))) / 0.9866
@@ -35,17 +33,13 @@ def search_threshold(looks: float, false_alarms: float) -> float:
     return z
 
 
-def masked_blur(image: NDArray[Any], usable: Mask, sigma: float) -> Image:
+def masked_blur(image: NDArray[Any], usable: Image, sigma: float) -> Image:
     """A Gaussian mean of the usable pixels alone."""
     weight = usable.astype(np.float32)
-    total, share = (
-        cv2.GaussianBlur(plane, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT)
-        for plane in (image * weight, weight)
-    )
-    return np.asarray(total / np.maximum(share, 1e-12), np.float32)
+    return np.asarray(blur(image * weight, sigma) / np.maximum(blur(weight, sigma), 1e-12))
 
 
-def polynomial_trend(image: NDArray[Any], usable: Mask, degree: int) -> Image:
+def polynomial_trend(image: NDArray[Any], usable: Image, degree: int) -> Image:
     """The polynomial surface that follows the usable pixels, but not the few that stray from it."""
     bases = [np.polynomial.legendre.legvander(np.linspace(-1, 1, size), degree) for size in image.shape]
     rows, columns = (axis[:: np.count_nonzero(usable) // 4000 + 1] for axis in np.nonzero(usable))
@@ -60,27 +54,3 @@ def polynomial_trend(image: NDArray[Any], usable: Mask, degree: int) -> Image:
     return np.asarray(
         (bases[0][:, down] * weights).astype(np.float32) @ bases[1][:, across].T.astype(np.float32)
     )
-
-
-def disk(radius: float) -> NDArray[np.uint8]:
-    """A round structuring element."""
-    y, x = np.ogrid[-int(radius) : int(radius) + 1, -int(radius) : int(radius) + 1]
-    return np.asarray(np.hypot(x, y) <= radius, np.uint8)
-
-
-def grown(mask: Mask, radius: float) -> Mask:
-    return np.asarray(cv2.dilate(mask.view(np.uint8), disk(radius))).view(bool)
-
-
-def peaks(image: NDArray[Any], threshold: float) -> tuple[NDArray[np.float64], Image]:
-    """The places (x, y) and heights of the local maxima above a threshold, highest first."""
-    rows, columns = np.divmod(np.flatnonzero(image > threshold), image.shape[1])
-    heights = image[rows, columns]
-    highest = np.ones(len(heights), bool)
-    for down, across in np.ndindex(3, 3):
-        other = image[
-            (rows + down - 1).clip(0, image.shape[0] - 1), (columns + across - 1).clip(0, image.shape[1] - 1)
-        ]
-        highest &= heights >= other
-    order = np.flatnonzero(highest)[np.argsort(-heights[highest], kind="stable")]
-    return np.column_stack([columns, rows])[order].astype(np.float64), heights[order]

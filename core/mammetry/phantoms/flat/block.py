@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mammetry.blocks import Image, block_means, grow
 from mammetry.errors import FilmRejected
 from mammetry.films import Film
-from mammetry.registration.binning import binned
-from mammetry.visibility.statistics import Image, Mask, grown, robust_sd
+from mammetry.visibility.statistics import robust_sd
 
 _CELL = 2.0
 _BORDER_RATIO = 1.3
@@ -18,7 +18,7 @@ _BORDER_RATIO = 1.3
 _LEAST_SIDE = 50.0
 _LARGEST_BLEMISH = 40.0
 """In mm. Anything with a sharp outline that is wider than this is an object, not a defect."""
-_MOST_TEXTURE = 0.08
+_MOST_TEXTURE = 0.12
 _AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -27,7 +27,7 @@ class Block:
     """The part of a film behind the block, on cells of ``step`` pixels."""
 
     step: int
-    inside: Mask
+    inside: Image
     centre: tuple[int, int]
     """In film pixels."""
 
@@ -39,33 +39,33 @@ def find_block(film: Film, margin: float) -> Block:
     if min(film.pixels.shape) * pixel_size < _LEAST_SIDE:
         raise _not_flat(f"it is under {_LEAST_SIDE:g} mm across")
     stored = film.stored
-    cells = binned(stored, step)
+    cells = block_means(stored, step)
     level = np.maximum(cv2.medianBlur(cells, 3), np.float32(1e-6))
     contrast = cv2.dilate(level, _AROUND) / cv2.erode(level, _AROUND)
     even = contrast < _BORDER_RATIO
     if film.padding is not None:
-        even &= binned(film.pixels == film.padding, step) < 0.5
+        even &= block_means(film.pixels == film.padding, step) < 0.5
     region = _block_region(level, even, cell)
     row, column = _deepest(region)
     centre = (column * step + step // 2, row * step + step // 2)
     noise = _cell_noise(stored, centre, step)
 
     ripple = np.abs(level - cv2.medianBlur(cv2.blur(level, (3, 3)), 5)) / level
-    textured = (ripple > max(3 * noise, 0.004)) & ~grown(~even, 4) & (level > 0.5 * level[row, column])
+    textured = (ripple > max(3 * noise, 0.004)) & ~grow(~even, 4) & (level > 0.5 * level[row, column])
     if textured.sum() > _MOST_TEXTURE * region.sum():
         raise _not_flat("it shows structure, as a breast or a test phantom does")
-    outlines = region & ~grown(~region, 2) & (contrast > 1 + max(6 * noise, 0.03))
+    outlines = region & ~grow(~region, 2) & (contrast > 1 + max(6 * noise, 0.03))
     for outline in _contours(outlines):
         sides = sorted(side * cell for side in cv2.minAreaRect(outline)[1])
         if sides[0] > _LARGEST_BLEMISH:
             raise _not_flat(f"it holds an object of about {sides[0]:.0f} by {sides[1]:.0f} mm")
-    inside = ~grown(~region, margin / cell)
+    inside = ~grow(~region, margin / cell)
     if not inside[row, column]:
         raise _not_flat("nothing is left of the block inside its margin")
     return Block(step, inside, centre)
 
 
-def _block_region(level: Image, even: Mask, cell: float) -> Mask:
+def _block_region(level: Image, even: Image, cell: float) -> Image:
     """The even part that is neither raw beam nor the collimator's shadow, with its defects filled in."""
     count, labels = cv2.connectedComponents(even.view(np.uint8), connectivity=4)
     wide = np.unique(labels[_depth(even) * cell >= _LEAST_SIDE / 2 - cell])
@@ -85,20 +85,20 @@ def _block_region(level: Image, even: Mask, cell: float) -> Mask:
         chosen = darker[levels[darker].argmax()]
     alike = np.abs(np.log(levels[wide] / levels[chosen])) < np.log(_BORDER_RATIO)
     # Closing takes in a dead band that cuts the block in two.
-    region = ~grown(~grown(np.isin(labels, wide[alike]), 10 / cell), 10 / cell)
+    region = ~grow(~grow(np.isin(labels, wide[alike]), 10 / cell), 10 / cell)
     return np.asarray(cv2.drawContours(np.zeros(region.shape, np.uint8), _contours(region), -1, (1,), -1) > 0)
 
 
-def _contours(mask: Mask) -> list[NDArray[Any]]:
+def _contours(mask: Image) -> list[NDArray[Any]]:
     return list(cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
 
 
-def _depth(mask: Mask) -> NDArray[Any]:
+def _depth(mask: Image) -> NDArray[Any]:
     """How far each cell is from the edge of the mask or the film."""
     return cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
 
 
-def _deepest(region: Mask) -> tuple[int, int]:
+def _deepest(region: Image) -> tuple[int, int]:
     """The row and column of the region's middle."""
     depth = _depth(region)
     deep = np.argwhere(depth > depth.max() / 2)
@@ -110,7 +110,9 @@ def _cell_noise(stored: NDArray[Any], centre: tuple[int, int], step: int) -> flo
     """The relative noise of a cell's mean, if the film held nothing but its finest noise."""
     x, y = centre
     fine = max(1, step // 5)
-    patch = binned(stored[max(0, y - 8 * step) : y + 8 * step, max(0, x - 8 * step) : x + 8 * step], fine)
+    patch = block_means(
+        stored[max(0, y - 8 * step) : y + 8 * step, max(0, x - 8 * step) : x + 8 * step], fine
+    )
     checks = (patch[1:, 1:] + patch[:-1, :-1] - patch[1:, :-1] - patch[:-1, 1:]) / 2
     if np.count_nonzero(checks) < checks.size / 4:
         raise _not_flat("its middle shows no noise, so it is blank or saturated")

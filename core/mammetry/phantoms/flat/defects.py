@@ -11,18 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from mammetry.blocks import Image, grow, peaks
 from mammetry.phantoms.result import Mark
-from mammetry.registration.binning import unbinned
-from mammetry.visibility.statistics import (
-    Image,
-    Mask,
-    grown,
-    masked_blur,
-    peaks,
-    polynomial_trend,
-    robust_sd,
-    search_threshold,
-)
+from mammetry.visibility.statistics import masked_blur, polynomial_trend, robust_sd, search_threshold
 
 FALSE_ALARMS = 1e-3
 _STRETCH = 64
@@ -36,7 +27,7 @@ def _threshold(tests: int) -> float:
     return -1.05 * NormalDist().inv_cdf(FALSE_ALARMS / 2 / max(tests, 1))
 
 
-def find_lines(z: Image) -> tuple[list[Mark], Mask]:
+def find_lines(z: Image) -> tuple[list[Mark], Image]:
     """Rows and columns, whole or in part, that differ from their neighbours, and the pixels on them.
 
     ``z`` is the film less its background, in standard deviations, and 0 outside the block.
@@ -92,7 +83,7 @@ def _bright_run(values: NDArray[Any]) -> tuple[int, int]:
     return first, last
 
 
-def find_pixels(z: Image, largest: float) -> tuple[list[Mark], Mask]:
+def find_pixels(z: Image, largest: float) -> tuple[list[Mark], Image]:
     """Pixels and small clusters far from the background. A cluster over ``largest`` pixels is a blotch's."""
     outliers = (np.abs(z) > _threshold(z.size)).view(np.uint8)
     _, labels, stats, centres = cv2.connectedComponentsWithStats(outliers)
@@ -107,7 +98,7 @@ def find_pixels(z: Image, largest: float) -> tuple[list[Mark], Mask]:
     return marks, small[labels]
 
 
-def find_blotches(signal: Image, usable: Mask, step: int, cell: float, faintest: float) -> list[Mark]:
+def find_blotches(signal: Image, usable: Image, step: int, cell: float, faintest: float) -> list[Mark]:
     """Light or dark spots from 1 to about 30 mm across, on cells of ``step`` pixels or ``cell`` mm."""
     trend = polynomial_trend(signal, usable, 4)
     relative = np.where(usable, signal / np.maximum(trend, 1e-6) - 1, 0).astype(np.float32)
@@ -122,11 +113,8 @@ def find_blotches(signal: Image, usable: Mask, step: int, cell: float, faintest:
         looks = 2 * len(_BLOTCH_SIGMAS) * usable.sum() / sigma**2
         # A Gaussian spot answers with a third of its height at the scale that suits it.
         least = max(1.1 * search_threshold(looks, FALSE_ALARMS) * noise, faintest / 100 / 3)
-        places, heights = peaks(np.abs(contrast) * share, least)
-        found += [
-            (height, x, y, 2 * sigma)
-            for (x, y), height in zip(places.tolist(), heights.tolist(), strict=True)
-        ]
+        heights = np.abs(contrast) * share
+        found += [(float(heights[y, x]), x, y, 2 * sigma) for x, y in peaks(heights, least)[:2000].tolist()]
     kept: list[tuple[float, float, float, float]] = []
     for height, x, y, radius in sorted(found, reverse=True):
         if len(kept) < _MOST_BLOTCHES and not any(_echoes((height, x, y, radius), other) for other in kept):
@@ -140,13 +128,13 @@ def _echoes(weak: tuple[float, float, float, float], strong: tuple[float, float,
     return distance < (3 if weak[0] < strong[0] / 4 else 1) * (weak[3] + strong[3])
 
 
-def find_patches(variance: Image, usable: Mask, step: int, faintest: float, known: list[Mark]) -> list[Mark]:
+def find_patches(variance: Image, usable: Image, step: int, faintest: float, known: list[Mark]) -> list[Mark]:
     """Places that are noisier or smoother than the rest, other than those of the ``known`` marks."""
     log = np.log(np.maximum(variance, 1e-6 * np.median(variance[usable])))
     excess = (log - polynomial_trend(log, usable, 4)) * usable
     # The logarithm of a sample variance has a long lower tail, which a tenth more allows for.
     least = max(1.1 * _threshold(int(usable.sum())) * robust_sd(excess[usable]), math.log1p(faintest / 100))
-    _, _, stats, centres = cv2.connectedComponentsWithStats(grown(np.abs(excess) > least, 1).view(np.uint8))
+    _, _, stats, centres = cv2.connectedComponentsWithStats(grow(np.abs(excess) > least, 1).view(np.uint8))
     marks = [
         _round_mark("variance_patch", x, y, math.sqrt(area / math.pi), step)
         for area, (x, y) in zip(stats[1:, cv2.CC_STAT_AREA].tolist(), centres[1:].tolist(), strict=True)
@@ -159,5 +147,4 @@ def find_patches(variance: Image, usable: Mask, step: int, faintest: float, know
 
 
 def _round_mark(kind: str, x: float, y: float, radius: float, step: int) -> Mark:
-    x, y = unbinned((x, y), step).tolist()
-    return Mark(kind=kind, x=x, y=y, radius=radius * step)
+    return Mark(kind=kind, x=(x + 0.5) * step - 0.5, y=(y + 0.5) * step - 0.5, radius=radius * step)

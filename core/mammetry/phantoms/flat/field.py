@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from mammetry.blocks import Image, block_means, enlarge, grow, local_median
 from mammetry.errors import FilmRejected
 from mammetry.films import Film
 from mammetry.phantoms.definition import FlatDefinition
@@ -14,8 +15,7 @@ from mammetry.phantoms.flat.defects import find_blotches, find_lines, find_patch
 from mammetry.phantoms.flat.spectrum import noise_power
 from mammetry.phantoms.result import Findings, Mark, Measurement
 from mammetry.phantoms.signal import UNKNOWN_INTENT, signal_measurements
-from mammetry.registration.binning import binned, enlarged
-from mammetry.visibility.statistics import Image, Mask, grown, masked_blur, polynomial_trend
+from mammetry.visibility.statistics import masked_blur, polynomial_trend
 
 _REFERENCE_SIDE, _SPECTRUM_SIDE = 20.0, 100.0
 """The sides in mm of the central squares that give the SNR and the noise power spectrum."""
@@ -42,26 +42,26 @@ class FlatField:
                 "Send the FOR PROCESSING image of the same exposure.",
             )
         definition, block, pixel_size = self.definition, placement, film.require_pixel_size()
-        inside = enlarged(block.inside.view(np.uint8), block.step, film.pixels.shape, smooth=False).view(bool)
-        signal = film.stored.astype(np.float32)
+        inside = enlarge(block.inside, block.step, film.pixels.shape)
+        signal, offset = film.stored.astype(np.float32), definition.offset_for(film.acquisition.manufacturer)
         noise, marks, counts = _mend(signal, inside, block, pixel_size)
 
         step = max(1, round(0.5 / pixel_size))
-        usable = binned(inside, step) > 0.999
+        usable = block_means(inside, step) > 0.999
         blotches = find_blotches(
-            binned(signal, step), usable, step, step * pixel_size, definition.faintest_blotch
+            block_means(signal, step), usable, step, step * pixel_size, definition.faintest_blotch
         )
-        variance = binned(np.square(noise), block.step) - binned(noise, block.step) ** 2
+        variance = block_means(np.square(noise), block.step) - block_means(noise, block.step) ** 2
         patches = find_patches(variance, block.inside, block.step, definition.faintest_patch, blotches)
         counts |= {"blotches": len(blotches), "variance_patches": len(patches)}
 
         reference = _central(block, _REFERENCE_SIDE / pixel_size)
         mean = float(signal[reference].mean(dtype=np.float64))
         deviation = float(_detrended(signal[reference], inside[reference]).std(dtype=np.float64))
-        if mean <= definition.offset or deviation == 0:
+        if mean <= offset or deviation == 0:
             raise FilmRejected("phantom_not_found", "The film is not a flat field: its middle has no signal.")
-        measurements = signal_measurements(mean, deviation, definition.offset)
-        measurements |= _uniformity(binned(signal, block.step) - definition.offset, variance, block.inside)
+        measurements = signal_measurements(mean, deviation, offset)
+        measurements |= _uniformity(block_means(signal, block.step) - offset, variance, block.inside)
         measurements |= {name: Measurement(value=count) for name, count in counts.items()}
         area = block.inside.sum() * (block.step * pixel_size / 10) ** 2
         measurements["area"] = Measurement(value=area, unit="cm²")
@@ -74,9 +74,7 @@ class FlatField:
             for name, frequency in (("nnps_low", 0.5), ("nnps_high", 2.0)):
                 if frequency <= spectrum[-1, 0]:
                     power = np.interp(frequency, spectrum[:, 0], spectrum[:, 1])
-                    measurements[name] = Measurement(
-                        value=power / (mean - definition.offset) ** 2, unit="mm²"
-                    )
+                    measurements[name] = Measurement(value=power / (mean - offset) ** 2, unit="mm²")
         failures = definition.failures({name: figure.value for name, figure in measurements.items()})
         return Findings(
             passed=not failures if definition.limits else None,
@@ -89,24 +87,23 @@ class FlatField:
 
 
 def _mend(
-    signal: Image, inside: Mask, block: Block, pixel_size: float
+    signal: Image, inside: Image, block: Block, pixel_size: float
 ) -> tuple[Image, list[Mark], dict[str, int]]:
     """Find the bad lines and pixels, and mend them in ``signal``. Returns its noise, their marks and counts."""
-    # A median over about a millimetre follows blotches and the heel effect, but no line or pixel.
-    step = max(2, round(0.4 / pixel_size))
-    background = enlarged(cv2.medianBlur(binned(signal, step), 5), step, signal.shape)
+    # A median over 2 mm follows blotches and the heel effect, but no line or pixel.
+    background = local_median(signal, max(2, round(0.4 / pixel_size)))
     noise = (signal - background) * inside
-    spread = masked_blur(cv2.medianBlur(binned(np.abs(noise), block.step), 5), block.inside, 1.5)
+    spread = masked_blur(cv2.medianBlur(block_means(np.abs(noise), block.step), 5), block.inside, 1.5)
     spread = np.maximum(spread, np.median(spread[block.inside]) / 2 + 1e-9) * np.float32(
         math.sqrt(math.pi / 2)
     )
-    z = noise / enlarged(spread, block.step, signal.shape)
+    z = noise / enlarge(spread, block.step, signal.shape)
     lines, bad = find_lines(z)
     z[bad] = 0
     pixels, defective = find_pixels(z, largest=1 / pixel_size**2)
     if (bad := bad | defective).any():
         # A sound pixel's noise from nearby keeps the variance that a smooth patch would lose.
-        rows, columns = np.nonzero(grown(bad, 1))
+        rows, columns = np.nonzero(grow(bad, 1))
         noise[bad] = 0
         noise[rows, columns] = noise[rows - 13, columns - 17]
         signal[rows, columns] = background[rows, columns] + noise[rows, columns]
@@ -119,11 +116,11 @@ def _central(block: Block, side: float) -> tuple[slice, slice]:
     return np.s_[max(0, y - half) : y + half, max(0, x - half) : x + half]
 
 
-def _detrended(signal: Image, usable: Mask) -> Image:
+def _detrended(signal: Image, usable: Image) -> Image:
     return signal - polynomial_trend(signal, usable, 2)
 
 
-def _uniformity(level: Image, variance: Image, inside: Mask) -> dict[str, Measurement]:
+def _uniformity(level: Image, variance: Image, inside: Image) -> dict[str, Measurement]:
     """The greatest departure of any 10 mm square from the mean of all, in signal and in SNR."""
     square = (_UNIFORMITY_CELLS, _UNIFORMITY_CELLS)
     whole = cv2.blur(inside.astype(np.float32), square, borderType=cv2.BORDER_CONSTANT) > 0.999
@@ -139,7 +136,7 @@ def _uniformity(level: Image, variance: Image, inside: Mask) -> dict[str, Measur
     }
 
 
-def _variance_map(variance: Image, inside: Mask) -> list[list[float]]:
+def _variance_map(variance: Image, inside: Image) -> list[list[float]]:
     """The variance in squares of about 4 mm, to four figures. It is 0 outside the block."""
-    squares = binned(variance, _MAP_CELLS) * (binned(inside, _MAP_CELLS) > 0.999)
+    squares = block_means(variance, _MAP_CELLS) * (block_means(inside, _MAP_CELLS) > 0.999)
     return [[float(f"{value:.4g}") for value in row] for row in squares.tolist()]

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mammetry.visibility.statistics import Image, Mask
+from mammetry.blocks import Image
 
 _TILE = 128
 _BAND = 0.25
 """The width of a frequency band, in cycles per mm."""
 
 
-def noise_power(noise: Image, usable: Mask, pixel_size: float) -> NDArray[np.float64] | None:
+def noise_power(noise: Image, usable: Image, pixel_size: float) -> NDArray[np.float64] | None:
     """Rows of frequency (cycles/mm) and power (value² mm²): over all directions, along x, and along y.
 
     ``noise`` has no trend left. The axes themselves are left out, as they hold the detector's row and column

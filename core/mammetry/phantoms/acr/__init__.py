@@ -1,0 +1,1 @@
+"""Wax inserts that hold fibres, specks and masses, scored by the rules of the ACR."""
