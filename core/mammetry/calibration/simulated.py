@@ -26,6 +26,7 @@ their group, and need half as much because they are seen together.
 LAYOUTS = range(1000, 1010)
 """Tests and benchmarks keep clear of these seeds."""
 FILMS_EACH = 12
+CLICK_ERROR = 2.0  # mm
 
 
 def model_readings(film: str, shot: Shot) -> Iterator[Reading]:
@@ -43,10 +44,12 @@ def repositioned(random: Generator) -> dict[str, Any]:
     return {"seed": int(random.integers(2**31)), "angle": random.uniform(-2, 2), "shift": tuple(shift)}
 
 
-def enrolled(layout: Layout, random: Generator, films: int = 4, **settings: Any) -> Phantom:
-    """Enrol a simulated phantom as a site would: from ordinary films, with clicks up to 1.5 mm off."""
+def enrolled(
+    layout: Layout, random: Generator, films: int = 4, **settings: Any
+) -> tuple[Phantom, list[Shot]]:
+    """Enrol a simulated phantom as a site would, from ordinary films and rough clicks on the first."""
     shots = [simulation.expose(layout, **repositioned(random), **settings) for _ in range(films)]
-    return enrol([shot.film for shot in shots], shots[0].regions_csv(error=1.5))
+    return enrol([shot.film for shot in shots], shots[0].regions_csv(CLICK_ERROR)), shots
 
 
 def simulated_calibration(advance: Callable[[], object] = lambda: None) -> CalibrationReport:
@@ -55,7 +58,7 @@ def simulated_calibration(advance: Callable[[], object] = lambda: None) -> Calib
     for seed in LAYOUTS:
         layout, random = simulation.tormam(seed), np.random.default_rng(seed)
         unit = _unit(seed, random)
-        phantom = enrolled(layout, random, **unit)
+        phantom, _ = enrolled(layout, random, **unit)
         for index, dose in enumerate(
             np.geomspace(0.2, 3.2, FILMS_EACH) * random.uniform(0.88, 1.13, FILMS_EACH)
         ):

@@ -94,7 +94,7 @@ def _processed(log_exposure: Image, pixel_size: float) -> NDArray[np.uint16]:
 
 
 def _log(signal: Image, level: float) -> Image:
-    return np.log(np.maximum(signal / np.float32(level), np.float32(1e-3)))
+    return np.asarray(np.log(np.maximum(signal / np.float32(level), np.float32(1e-3))))
 
 
 def _stored(values: NDArray[Any], bits: int) -> NDArray[np.uint16]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from pydicom import Dataset, FileMetaDataset, uid
+from pydicom.datadict import dictionary_VR
 
 from mammetry.films import Acquisition, Film
 from mammetry.simulation.exposure import Exposure
@@ -50,8 +51,7 @@ def dataset(
     for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"):
         values.setdefault(keyword, uid.generate_uid(entropy_srcs=[identity.hexdigest(), keyword]))
 
-    result = Dataset()
-    result.update({keyword: value for keyword, value in values.items() if value is not None})
+    result = _filled(**values)
     result["PixelData"].VR = "OW"
     result.file_meta = FileMetaDataset()
     result.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
@@ -141,6 +141,12 @@ def _study(made: Acquisition, patient: str | None) -> dict[str, Any]:
 
 
 def _code(value: str, meaning: str, **more: Any) -> Dataset:
-    item = Dataset()
-    item.update({"CodeValue": value, "CodingSchemeDesignator": "SCT", "CodeMeaning": meaning} | more)
-    return item
+    return _filled(CodeValue=value, CodingSchemeDesignator="SCT", CodeMeaning=meaning, **more)
+
+
+def _filled(**values: Any) -> Dataset:
+    result = Dataset()
+    for keyword, value in values.items():
+        if value is not None:
+            result.add_new(keyword, dictionary_VR(keyword), value)
+    return result

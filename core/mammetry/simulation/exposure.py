@@ -101,7 +101,7 @@ class Geometry:
         return matrix
 
     def to_film(self, points: ArrayLike) -> NDArray[np.float64]:
-        return np.asarray(points, float) @ self.matrix[:2, :2].T + self.matrix[:2, 2]
+        return np.asarray(np.asarray(points, float) @ self.matrix[:2, :2].T + self.matrix[:2, 2])
 
     @cached_property
     def inverse(self) -> NDArray[np.float64]:
@@ -109,4 +109,4 @@ class Geometry:
         return np.linalg.inv(self.matrix[:2, :2]).astype(np.float64)
 
     def to_object(self, points: ArrayLike) -> NDArray[np.float64]:
-        return (np.asarray(points, float) - self.matrix[:2, 2]) @ self.inverse.T
+        return np.asarray((np.asarray(points, float) - self.matrix[:2, 2]) @ self.inverse.T)

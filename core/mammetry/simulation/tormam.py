@@ -42,7 +42,7 @@ def tormam(seed: int = 0, copy: int = 0) -> Layout:
     for index, name in enumerate(NAMES):
         at = next(places)
         groups.append(Group("particles", name, at.real, at.imag))
-        for place in at + scattered(making, count + making.integers(-2, 3), spread):
+        for place in at + scattered(making, int(count + making.integers(-2, 3)), spread):
             size = making.uniform(*PARTICLE_SIZES[index])
             details.append(Detail("particles", name, "sphere", *_xy(place), size, gain * _MINERAL * size))
 
@@ -74,7 +74,7 @@ def scattered(random: Generator, count: int, radius: float, gap: float = 0.6) ->
         place = radius * np.sqrt(random.uniform()) * _turn(random)
         if all(abs(place - other) >= gap for other in places):
             places.append(place)
-    return np.array(places) - np.mean(places)
+    return np.asarray(np.array(places) - np.mean(places))
 
 
 def _cells(random: Generator) -> list[complex]:
@@ -91,6 +91,7 @@ def _filaments(random: Generator, style: str) -> Iterator[tuple[complex, float]]
     """The middles and angles of four filaments."""
     steps = np.arange(4) - 1.5
     wobble = random.uniform(-5, 5, 4)
+    middles: Places
     if style == "fan":
         angles = steps * random.uniform(22, 32) + wobble
         middles = random.uniform(6, 7) * np.exp(1j * np.radians(angles))

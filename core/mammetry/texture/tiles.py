@@ -32,7 +32,7 @@ def plain(tiles: Tiles) -> Tiles:
     oddness = np.maximum.reduce(
         [np.abs(spread / usual_spread - 1) / 0.12, (lumps / usual_lumps - 1) / 0.2, peak / usual_lumps / 5.5]
     )
-    return tiles[oddness <= max(1, np.sort(oddness)[LEAST_TILES - 1])]
+    return tiles.compress(oddness <= max(1, np.sort(oddness)[LEAST_TILES - 1]), axis=0)
 
 
 def quantise(tiles: Tiles, noise: float) -> Levels:

@@ -1,0 +1,1 @@
+"""The evaluation of TOR(MAM) scoring: `python -m benchmarks.tormam`."""
