@@ -1,37 +1,74 @@
 """Finding the breast, so that a search can skip air, labels and the film's borders."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-CELL = 1.0
-"""The side, in mm, of the cells on which the outline is found. The sizes below are in cells."""
+from mammetry.blocks import block_means, enlarge, grow
+from mammetry.films import Film
 
-_THINNEST = 21  # labels, tape and borders are narrower than this, and a breast is wider
+# The outline is found on cells of about 1 mm, and these sizes are in cells.
+_THINNEST = 20  # labels, tape and borders are narrower than this, and a breast is wider
 _LEAST_AREA = 1500
 _CORNER = 6  # how far the nipple and the corners reach beyond what the thinnest breast would fill
-_MARGIN = 2  # the skin line and the film's cut edge are steps, and hold no structure of the breast
+_MARGIN = 2  # kept clear of the film's edge, and of any sheer step out of the breast, which sieves as a ridge
+_STEP = 0.25  # of the film's range of grey
 
 
-def find_breast(cells: NDArray[np.float32]) -> NDArray[np.bool_] | None:
-    """Which cells of a film are breast. None if the film shows no breast in air, as a crop does not."""
+class Tissue:
+    """A coarse look at a film: where its breast is, and how much contrast the tissue has."""
+
+    def __init__(self, film: Film) -> None:
+        self._shape = film.pixels.shape
+        self._side = min(max(1, round(1 / film.require_pixel_size())), *self._shape)
+        self._cell_size = self._side * film.require_pixel_size()
+        self._pixels = film.pixels
+
+    @cached_property
+    def _cells(self) -> NDArray[np.float32]:
+        return block_means(self._pixels, self._side)
+
+    @cached_property
+    def _breast(self) -> NDArray[np.bool_] | None:
+        return _find_breast(self._cells)
+
+    def breast(self) -> NDArray[np.bool_] | None:
+        """Which pixels are breast. None if the film shows no breast in air, as a crop does not."""
+        return None if self._breast is None else enlarge(self._breast, self._side, self._shape)
+
+    def contrast(self) -> float:
+        """The typical strength, in grey levels, of the tissue's texture at a millimetre or two.
+
+        Unlike the noise, it does not follow the pixel size. Unlike the range, it owes nothing to the air.
+        """
+        detail = np.abs(self._cells - cv2.GaussianBlur(self._cells, (0, 0), 1 / self._cell_size))
+        detail = detail if self._breast is None else detail[self._breast]
+        faintest = 1e-6 * np.abs(self._cells).max()  # below this is the blur's own rounding
+        textured = detail[detail > faintest]
+        return float(np.median(textured)) if textured.size else 0.0
+
+
+def _find_breast(cells: NDArray[np.float32]) -> NDArray[np.bool_] | None:
     threshold = _air_threshold(cells)
     if threshold is None:
         return None
     dense = _without_holes(cells > threshold)
-    thick = cv2.dilate(_erode(dense, _THINNEST), _disk(_THINNEST))
-    _, labels, statistics, _ = cv2.connectedComponentsWithStats(thick)
+    thick = grow(_shrink(dense, _THINNEST / 2), _THINNEST / 2)
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(thick.view(np.uint8))
     areas = statistics[:, cv2.CC_STAT_AREA]
     areas[0] = 0
     breasts = areas >= max(_LEAST_AREA, areas.max() / 4)
     if not breasts.any():
         return None
-    outline = cv2.dilate(breasts[labels].astype(np.uint8), _disk(2 * _CORNER + 1)) & dense
-    return _erode(outline, 2 * _MARGIN + 1).astype(bool)
+    outline = grow(breasts[labels], _CORNER) & dense
+    rise = cv2.dilate(cells, np.ones((2 * _MARGIN + 1,) * 2, np.uint8)) - cells
+    return outline & _shrink(outline | (rise <= _STEP * np.ptp(cells)), _MARGIN)
 
 
 def _air_threshold(cells: NDArray[np.float32]) -> float | None:
-    """A grey level just above air, which is a pile at the dark end of the histogram with little next to it."""
+    """A grey level just above air: the pile at the dark end of the histogram, with little next to it."""
     dark, bright = np.percentile(cells, (0.5, 99.5))
     for share in (0.08, 0.16, 0.32):
         width = share * (bright - dark)
@@ -41,16 +78,13 @@ def _air_threshold(cells: NDArray[np.float32]) -> float | None:
     return None
 
 
-def _without_holes(dense: NDArray[np.bool_]) -> NDArray[np.uint8]:
+def _without_holes(dense: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Dark fat inside the breast is breast. Air reaches the edge of the film."""
     framed = np.pad(dense, 1).astype(np.uint8)
     cv2.floodFill(framed, None, (0, 0), (2,))
-    return (framed[1:-1, 1:-1] != 2).astype(np.uint8)
+    return np.not_equal(framed[1:-1, 1:-1], 2)
 
 
-def _erode(mask: NDArray[np.uint8], width: int) -> NDArray[np.uint8]:
-    return np.asarray(cv2.erode(mask, _disk(width), borderValue=(0,)), np.uint8)
-
-
-def _disk(width: int) -> NDArray[np.uint8]:
-    return np.asarray(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width)), np.uint8)
+def _shrink(mask: NDArray[np.bool_], radius: float) -> NDArray[np.bool_]:
+    """Narrow a mask, from the film's edge as well as from its own."""
+    return grow(np.pad(mask, 1), -radius)[1:-1, 1:-1]

@@ -63,6 +63,7 @@ class MatchOptions(Record):
         None, description="Search only X,Y,W,H."
     )
     pixel_size: float | None = Field(None, description="The side of a pixel in mm, in place of the header's.")
+    in_pixel_size: float | None = Field(None, description="The same for the searched film, if it is another.")
     method: Method = Field("bpm", description="The measure of distance between signatures.")
     fraction: float | None = Field(None, description="How much of the example the method partial matches.")
     solver: Solver = Field("fast", description="All give the same distances.")
@@ -74,11 +75,17 @@ class MatchOptions(Record):
     filter: Filter = Field("M", description="The sieve's filter.")
     whole_film: bool = Field(False, description="Search air, labels and borders as well as the breast.")
     top: int = Field(50, ge=1, le=MAX_MATCHES, description="How many matches to list.")
-    separation: float = Field(1.0, ge=0, le=100, description="The least distance between matches, in mm.")
+    separation: float | None = Field(
+        None,
+        ge=0,
+        le=100,
+        description="The least gap between matches, in mm. By default it suits the examples.",
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         check_pixel_size(self.pixel_size)
+        check_pixel_size(self.in_pixel_size)
         check_options(self.method, self.solver, self.fraction)
         if self.scales and not self.scales[0] < min(self.scales[1], BANDS[-1]):
             raise ValueError(f"The scales go from a size under {BANDS[-1]:g} mm to a greater, such as 0,1.4.")

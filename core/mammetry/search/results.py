@@ -48,6 +48,8 @@ class MatchResult(Record):
     searched_pixels: int
     scales: tuple[float, float]
     """The least and greatest size that was compared, in mm."""
+    example_size: float
+    """How large the examples' structures are, in mm. It sets the size of matches and clusters."""
     compared_pixel_size: float
     """The larger of the two films' pixel sizes, to which the other film was averaged down."""
     gain: float

@@ -1,5 +1,7 @@
 from .film import FilmSieve as FilmSieve
+from .film import grey_levels as grey_levels
 from .film import signatures as signatures
+from .film import sized_film as sized_film
 from .lines import granules as granules
 from .options import BANDS as BANDS
 from .options import ORIENTATIONS as ORIENTATIONS

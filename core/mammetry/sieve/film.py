@@ -8,18 +8,15 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from mammetry.cores import usable_cores
-from mammetry.films import FilmSource, read_film
+from mammetry.films import Film, FilmSource, read_film
 from mammetry.regions import Region
 from mammetry.sieve.bundles import sieve_rectangle
 from mammetry.sieve.lanes import LANES
 from mammetry.sieve.options import BANDS, ORIENTATIONS, Filter, Polarity, check_choice, check_grid
-
-ARRAY_PIXEL_SIZE = 0.2
-"""The pixel size, in mm, that a bare array is taken to have."""
+from mammetry.sieve.planes import Planes
 
 _STRIP_PIXELS = 2**18
 
@@ -44,9 +41,7 @@ def signatures(
     The result is uint16 for whole grey levels, and otherwise float32. By default it takes 288 bytes a pixel,
     so ask for a ``region`` (x, y, width, height) of a large film: that is exactly a crop of the whole.
     """
-    if pixel_size is None and isinstance(film, np.ndarray):
-        pixel_size = ARRAY_PIXEL_SIZE
-    film = read_film(film, pixel_size=pixel_size)
+    film = sized_film(film, pixel_size)
     sieve = FilmSieve(film.pixels, film.require_pixel_size(), bands, orientations, polarity, filter)
     x, y, width, height = Region.within(film.pixels.shape, region)
     result = np.empty((height, width, len(bands), orientations), sieve.dtype)
@@ -54,11 +49,19 @@ def signatures(
 
     def fill(top: int) -> None:
         strip = result[top : top + rows]
-        _interleave(sieve.signatures(Region(x, y + top, width, len(strip))), strip)
+        planes = sieve.planes(Region(x, y + top, width, len(strip)))
+        planes.take(np.arange(len(strip) * width), strip.reshape(-1, *strip.shape[2:]))
 
     with ThreadPoolExecutor(usable_cores()) as pool:
         list(pool.map(fill, range(0, height, rows)))
     return result
+
+
+def sized_film(source: FilmSource, pixel_size: float | None) -> Film:
+    """As ``read_film``, but a bare array is taken as having 0.2 mm pixels."""
+    if pixel_size is None and isinstance(source, np.ndarray):
+        pixel_size = 0.2
+    return read_film(source, pixel_size=pixel_size)
 
 
 class FilmSieve:
@@ -79,18 +82,16 @@ class FilmSieve:
         self._lengths = np.array(bands) / pixel_size
         self._orientations = int(orientations)
         # The N filter is the M filter of the negative.
-        self._image = _levels(pixels, negative=filter == "N")
+        self._image = grey_levels(pixels, negative=filter == "N")
         self._peaks = (polarity == "bright") == (filter == "M")
         self._transposed = cv2.transpose(self._image)
         self.dtype = self._image.dtype
 
-    def signatures(
-        self, region: Region, each: Callable[[Callable[[int], None], range], Iterable[None]] = map
-    ) -> NDArray[Any]:
-        """A view (rows, columns, scales, orientations) of planes. ``each`` may be a pool's ``map``."""
+    def planes(self, region: Region, each: Callable[..., Iterable[None]] = map) -> Planes:
+        """The signatures of a region. Give a pool's ``map`` as ``each`` to share out the orientations."""
         planes = np.empty((self._orientations, *self._plane_shape(region)), self.dtype)
         list(each(partial(self._fill, planes, region), range(self._orientations)))
-        return planes[..., LANES:-LANES].transpose(2, 3, 1, 0)
+        return Planes(planes)
 
     def _plane_shape(self, region: Region) -> tuple[int, int, int]:
         return len(self._lengths), region.height, region.width + 2 * LANES
@@ -114,7 +115,7 @@ class FilmSieve:
         sieve_rectangle(image, shifts, tuple(region), _stages(scales), self._peaks, white, planes)
 
 
-def _levels(pixels: NDArray[Any], *, negative: bool) -> NDArray[Any]:
+def grey_levels(pixels: NDArray[Any], *, negative: bool = False) -> NDArray[Any]:
     """The pixels, shifted so that none is negative: as uint16 if that loses nothing, else as float32."""
     if pixels.dtype in (np.uint8, np.uint16):
         return np.ascontiguousarray(~pixels if negative else pixels, np.uint16)
@@ -132,15 +133,3 @@ def _stages(scales: NDArray[np.int64]) -> NDArray[np.int64]:
             stages.append((band, done))
         stages.append((band, scale))
     return np.array(stages, np.int64)
-
-
-@njit(nogil=True, cache=True)
-def _interleave(planes: NDArray[Any], out: NDArray[Any]) -> None:
-    """Copy a view of planes into a contiguous array, a cache-sized run of pixels at a time."""
-    rows, columns, scales, orientations = out.shape
-    for y in range(rows):
-        for start in range(0, columns, LANES):
-            for s in range(scales):
-                for o in range(orientations):
-                    for x in range(np.uint64(start), np.uint64(min(start + LANES, columns))):
-                        out[y, x, s, o] = planes[y, x, s, o]
