@@ -48,17 +48,23 @@ _TOMOSYNTHESIS_TYPES = {"TOMOSYNTHESIS", "TOMO", "TOMO_PROJ", "VOLUME"}
 
 
 def read_dicom(stream: BinaryIO) -> Film:
+    dataset = read_whole(stream)
+    stored = _decode(dataset, dataset.file_meta.TransferSyntaxUID)
+    if stored.ndim > 2 and dataset.SamplesPerPixel == 1:
+        raise multi_frame(len(stored))
+    return _film(dataset, grey(stored))
+
+
+def read_whole(stream: BinaryIO) -> Dataset:
+    """A checked data set with all its pixels, not yet decoded."""
     header = read_header(stream)
     check_header(header)
     size = int(header.Rows * header.Columns * header.SamplesPerPixel * header.BitsAllocated // 8)
     dataset = _parse(stream, pixel_bytes=size)
-    syntax = dataset.file_meta.TransferSyntaxUID
-    if "PixelData" not in dataset or (not syntax.is_compressed and len(dataset.PixelData) < size):
+    compressed = dataset.file_meta.TransferSyntaxUID.is_compressed
+    if "PixelData" not in dataset or (not compressed and len(dataset.PixelData) < size):
         raise truncated()
-    stored = _decode(dataset, syntax)
-    if stored.ndim > 2 and header.SamplesPerPixel == 1:
-        raise multi_frame(len(stored))
-    return _film(header, grey(stored))
+    return dataset
 
 
 def read_header(stream: BinaryIO) -> Dataset:

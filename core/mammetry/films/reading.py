@@ -61,20 +61,30 @@ def dicom_header(stream: BinaryIO) -> "Dataset | None":
         return None
 
 
+def check_whole(stream: BinaryIO) -> None:
+    """Reject what read_film would for being cut short or no film, without running a DICOM decoder."""
+    if dicom_header(stream) is None:
+        _read(stream)
+    else:
+        from mammetry.films.dicom import read_whole
+
+        _guarded("DICOM", read_whole, stream)
+
+
 def _read(stream: BinaryIO) -> Film:
     stream.seek(0)
     return _guarded(*_format(stream.read(132)), stream)
 
 
 def _guarded(name: str, reader: Callable[[BinaryIO], T], stream: BinaryIO) -> T:
-    """Run a reader. The libraries' warnings and errors quote tags that may name a patient: pass on neither."""
+    """Run a reader. Libraries' warnings and errors quote tags that may name a patient: pass on neither."""
     stream.seek(0)
     try:
         with warnings.catch_warnings(action="ignore"):
             return reader(stream)
     except (MammetryError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
-    except BaseException as error:  # noqa: BLE001 - decoders raise many types, and Rust's panic is no Exception
+    except BaseException as error:
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise  # the disk's fault, not the film's
         raise FilmRejected(

@@ -11,7 +11,17 @@ from pydicom.valuerep import DT
 from mammetry.errors import FilmRejected
 from mammetry.films.film import PIXEL_SIZE_RANGE, Acquisition
 
+RESULT_MAKER, RESULT_MODEL, RESULT_SERIES = "Mammetry", "Mammetry result", "Mammetry QC"
+
 _ALWAYS_LOSSY = {uid.JPEGBaseline8Bit, uid.JPEGLSNearLossless}
+
+
+def is_result(header: Dataset) -> bool:
+    """Whether this is a report or overlay of ours, which a PACS may forward back to us."""
+    return (text(header, "Manufacturer"), text(header, "ManufacturerModelName")) == (
+        RESULT_MAKER,
+        RESULT_MODEL,
+    )
 
 
 def pixel_size(header: Dataset) -> float | None:

@@ -11,7 +11,7 @@ from mammetry.films.tags import text
 
 
 def instance_key(stream: BinaryIO) -> str | None:
-    """A digest of a DICOM file's SOP Instance UID. The UID itself can lead to a patient, so it is not kept."""
+    """A digest of a DICOM file's SOP Instance UID. The UID can lead to a patient, so it is not kept."""
     header = dicom_header(stream)
     stream.seek(0)
     if header is None:
