@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from mammetry.blocks import grow
+from mammetry.blocks import Image, grow
 from mammetry.phantoms.acr.fibres import line_template
 from mammetry.phantoms.acr.masses import rim_template
 from mammetry.phantoms.acr.wax import Grid, Wax
@@ -18,6 +18,7 @@ from mammetry.visibility.statistics import search_threshold
 _FALSE_ALARMS = 1e-3
 """For each of the two searches of the whole insert."""
 _CLEARANCE_MM = 2.5
+_EDGE_MM = 2.0
 _LINE_MM = (0.7, 6.0)
 _ANGLES = np.arange(0, 180, 22.5).tolist()
 _BLOTCH_RADII_MM = (1.5, 3.0)
@@ -59,7 +60,7 @@ def find_artefacts(wax: Wax, objects: Sequence[Shape], per_mm: float) -> list[Ar
     return found + _larger(without(wax.coarse, objects, per_mm), spots.area, per_mm)
 
 
-def _distances(places: np.ndarray, shape: Shape) -> np.ndarray:
+def _distances(places: Image, shape: Shape) -> Image:
     offsets, half = (places - (shape.x, shape.y)) @ (1, 1j), complex(shape.dx, shape.dy)
     return np.asarray(np.abs(offsets - half * (offsets / half).real.clip(-1, 1) if half else offsets))
 
@@ -70,8 +71,14 @@ def _larger(grid: Grid, area: float, per_mm: float) -> list[Artefact]:
     width, length = _LINE_MM
     templates = [line_template(width * cells, length * cells, angle, cells) for angle in _ANGLES]
     templates += [rim_template(radius * cells, cells) for radius in _BLOTCH_RADII_MM]
-    responses = np.array([cv2.filter2D(grid.image, -1, grid.standardised(each)) for each in templates])
-    strength = np.abs(responses).max(axis=0)
+    responses = np.array(
+        [
+            cv2.filter2D(grid.image, -1, grid.standardised(each), borderType=cv2.BORDER_CONSTANT)
+            for each in templates
+        ]
+    )
+    # The background is least sure along the edges of the wax.
+    strength = np.abs(responses).max(axis=0) * grow(np.pad(grid.usable, 1), -_EDGE_MM * cells)[1:-1, 1:-1]
     least = search_threshold(2 * len(templates) * area, _FALSE_ALARMS)
     if strength.max() < least:
         return []

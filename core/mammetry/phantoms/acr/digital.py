@@ -13,7 +13,7 @@ from mammetry.phantoms.definition import AcrDefinition, InsertOutline
 from mammetry.phantoms.result import Findings, Measurement
 from mammetry.registration.insert import Insert, find_insert
 
-_EDGE_MM = 1.5
+_EDGE_MM = 0.5
 """Left out along the insert's edge."""
 
 

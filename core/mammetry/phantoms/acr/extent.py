@@ -1,39 +1,42 @@
-"""How much of a fibre's length, or of a mass's border, a film shows.
-
-Two things limit it: how far the object runs without a break, and how much of that run stands clear of noise.
-"""
+"""How much of a fibre's length, or of a mass's border, stands clear of the noise."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from statistics import NormalDist
 
-import numpy as np
-
-from mammetry.blocks import Image
+from mammetry.phantoms.acr.fibres import read_fibre
+from mammetry.phantoms.acr.masses import read_mass
+from mammetry.phantoms.acr.sites import Sighting, Site
+from mammetry.phantoms.acr.wax import Wax
 
 _PARTS = 8
 _CLEAR = NormalDist().inv_cdf(0.999)
 """An eighth of an object shows if noise alone would stand out as much only once in a thousand."""
-_SHORTER = 13.8
-"""Chi-squared at 99.9%, for two ends: the evidence needed that an object is not whole."""
-_BREAK = 3.0
-"""Standard deviations by which a stretch must fall short of half the object's contrast to be a break."""
+_SIZE_LAW_ERROR = {"fibre": 0.05, "mass": 0.1}
+"""How closely one object's contrast follows from that of the next larger."""
 
 
-def visible_share(profile: Image, whole: int, window: int, level: float) -> float:
-    """The share that shows of an object which, when whole, raises ``whole`` samples by about ``level``.
+def read_object(wax: Wax, site: Site) -> Sighting:
+    return read_fibre(wax.fine, site) if site.kind == "fibre" else read_mass(wax, site)
 
-    ``profile`` has noise of unit variance. A break is at least ``window`` samples long. The share is what the
-    run's mean contrast would show on average, which is far steadier than a count of its parts on one film.
+
+def as_shown(sites: Sequence[Site], sightings: Sequence[Sighting]) -> list[Sighting]:
+    """A series' sightings, largest first, each cut down to the share of its parts that would show.
+
+    The share is the mean over exposures, which is far steadier than a count of the parts on this one. For the
+    same reason each z is averaged with the one that the larger objects foretell, unless it is 3 sd off.
     """
-    smooth = np.convolve(profile, np.ones(window) / window, "same")
-    breaks = np.concatenate([[0], np.cumsum(smooth < level / 2 - _BREAK / math.sqrt(window))])
-    sums = np.concatenate([[0], np.cumsum(profile)])
-    lengths = np.arange(len(sums)) - np.arange(len(sums))[:, None]
-    evidence = np.maximum(sums - sums[:, None], 0) ** 2 / np.maximum(lengths, 1)
-    evidence[(lengths <= 0) | (breaks != breaks[:, None])] = 0
-    best, length = float(evidence.max()), int(lengths.flat[evidence.argmax()])
-    if (entire := float(evidence.diagonal(whole).max())) > max(0, best - _SHORTER):
-        best, length = entire, whole
-    if best == 0:
-        return 0.0
-    return length / whole * NormalDist().cdf(math.sqrt(best * whole / _PARTS / length) - _CLEAR)
+    shown = []
+    scale, spread = 0.0, math.inf  # z over the expected d', and its variance
+    for site, sighting in zip(sites, sightings, strict=True):
+        z = sighting.z
+        if sighting.shapes:
+            variance = spread * site.expected**2 + (_SIZE_LAW_ERROR[site.kind] * z) ** 2
+            surprise = z - scale * site.expected
+            trust = 1 - 1 / (variance + 1) if surprise**2 < 9 * (variance + 1) else 1.0
+            z -= (1 - trust) * surprise
+            scale, spread = z / site.expected, trust / site.expected**2
+        share = NormalDist().cdf(z / math.sqrt(_PARTS) - _CLEAR)
+        shown.append(replace(sighting, amount=sighting.amount * share))
+    return shown

@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 
 from mammetry.blocks import Image, summit
-from mammetry.phantoms.acr.extent import visible_share
 from mammetry.phantoms.acr.sites import FALSE_ALARMS, Sighting, Site
 from mammetry.phantoms.acr.wax import Grid, within
 from mammetry.registration.pose import Pose
-from mammetry.visibility.shapes import Shape
+from mammetry.visibility.shapes import Shape, cover
 from mammetry.visibility.statistics import search_threshold
 
 _TURN, _TURN_STEP = 12, 4
@@ -18,6 +17,11 @@ _TURN, _TURN_STEP = 12, 4
 _SURROUND_MM = 1.5
 _OVERRUN_MM = 9.0
 """How far beyond each end the profile runs, to tell a fibre from a scratch or a dead line."""
+_MOST_LINES = 3
+_SHORTER = 13.8
+"""Chi-squared at 99.9%, for two ends: the evidence needed that a fibre is not whole."""
+_BREAK = 3.0
+"""Standard deviations by which a stretch must fall short of half the fibre's contrast to be a break."""
 _SMOOTHING = 0.6
 """Cells. The blur that lets the grid be sampled at any angle without a change in its noise."""
 
@@ -39,32 +43,47 @@ def line_template(width: float, length: float, angle: float, per_mm: float) -> I
 
 
 def read_fibre(grid: Grid, site: Site) -> Sighting:
+    """The plainest fibre near the site, with its unbroken length."""
     search = _Search(grid, site)
     first, last = (0.0, 179.0) if site.angle is None else (site.angle - _TURN, site.angle + _TURN + 1)
     angles = np.arange(first, last, _TURN_STEP).tolist()
-    z, x, y, angle = max(search.best(angle) for angle in angles)
     looks = len(angles) * math.pi * search.reach**2 * 4 / (search.length * max(search.width / 2, 1))
-    if z < search_threshold(looks, FALSE_ALARMS) - 0.5:
-        return Sighting(z=z)
-    for step in (_TURN_STEP / 2, _TURN_STEP / 4):
-        z, x, y, angle = max((z, x, y, angle), search.best(angle - step), search.best(angle + step))
-    if z < search_threshold(looks, FALSE_ALARMS):
-        return Sighting(z=z)
-
     overrun = round(_OVERRUN_MM * search.per_mm)
-    profile = search.ridges(x, y, angle, search.length // 2 + overrun, 0)[0] * math.sqrt(search.length)
-    level = z / math.sqrt(search.length)
-    if min(profile[: overrun // 2].mean(), profile[-overrun // 2 :].mean()) > max(
-        level / 2, 2 / math.sqrt(overrun / 2)
-    ):
-        return Sighting(z=z)
-    skip = overrun // 2
-    share = visible_share(profile[skip:-skip], search.length, max(3, round(search.per_mm)) | 1, level)
-    x, y = grid.to_film(np.array([x, y]) + search.corner).tolist()
-    dx, dy = site.radius * math.cos(math.radians(angle)), site.radius * math.sin(math.radians(angle))
-    return Sighting(
-        share * 2 * site.radius / site.per_mm, z, [Shape(x, y, site.target.size / 2 * site.per_mm, dx, dy)]
-    )
+    for _ in range(_MOST_LINES):
+        z, x, y, angle = max(search.best(angle) for angle in angles)
+        for step in (_TURN_STEP / 2, _TURN_STEP / 4):
+            z, x, y, angle = max((z, x, y, angle), search.best(angle - step), search.best(angle + step))
+        if z < search_threshold(looks, FALSE_ALARMS):
+            return Sighting(z=z)
+        profile = search.ridges(x, y, angle, search.length // 2 + overrun, 0)[0] * math.sqrt(search.length)
+        level, tail = z / math.sqrt(search.length), overrun // 2
+        cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+        if min(profile[:tail].mean(), profile[-tail:].mean()) < max(level / 2, 2 / math.sqrt(tail)):
+            length, z = _unbroken(profile[tail:-tail], search.length, max(3, round(search.per_mm)) | 1, level)
+            x, y = grid.to_film(np.array([x, y]) + search.corner).tolist()
+            shape = Shape(x, y, site.target.size / 2 * site.per_mm, site.radius * cos, site.radius * sin)
+            return Sighting(length / search.length * 2 * site.radius / site.per_mm, z, [shape])
+        line = Shape(x, y, 2.5, 2 * search.half * cos, 2 * search.half * sin)
+        search.cells[cover([line], search.cells.shape, 0)] = 0
+    return Sighting()
+
+
+def _unbroken(profile: Image, whole: int, window: int, level: float) -> tuple[int, float]:
+    """The length of the unbroken run that best explains a profile, and the z of a whole fibre like it.
+
+    ``profile`` has noise of unit variance, and a fibre raises ``whole`` samples of it by about ``level``.
+    A break is at least ``window`` samples long.
+    """
+    smooth = np.convolve(profile, np.ones(window) / window, "same")
+    breaks = np.concatenate([[0], np.cumsum(smooth < level / 2 - _BREAK / math.sqrt(window))])
+    sums = np.concatenate([[0], np.cumsum(profile)])
+    lengths = np.arange(len(sums)) - np.arange(len(sums))[:, None]
+    evidence = np.maximum(sums - sums[:, None], 0) ** 2 / np.maximum(lengths, 1)
+    evidence[(lengths <= 0) | (breaks != breaks[:, None])] = 0
+    best, length = float(evidence.max()), int(lengths.flat[evidence.argmax()])
+    if (entire := float(evidence.diagonal(whole).max())) > max(0, best - _SHORTER):
+        best, length = entire, whole
+    return length, math.sqrt(best * whole / max(length, 1))
 
 
 class _Search:

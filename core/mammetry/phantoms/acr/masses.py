@@ -1,12 +1,10 @@
 """Finding a mass of uncertain diameter, and the visible share of its border."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
 from mammetry.blocks import Image, summit
-from mammetry.phantoms.acr.extent import visible_share
 from mammetry.phantoms.acr.sites import FALSE_ALARMS, Sighting, Site
 from mammetry.phantoms.acr.wax import Grid, Wax
 from mammetry.visibility.shapes import Shape
@@ -17,7 +15,10 @@ _SIZE_STEP = 1.25
 _SIZES = range(-2, 4)
 """The diameters tried, as powers of the step: from 0.64 to 1.95 of the one given."""
 _LARGEST_MM = 18.0
-_SECTORS = 24
+_SECTORS = 16
+_SECTOR_REACH = 1.6
+_OUT_OF_ROUND = 0.15
+"""The share by which a sector may be fuller or emptier than the rest."""
 
 
 def rim_template(radius: float, per_mm: float, x: float = 0.0, y: float = 0.0) -> Image:
@@ -48,25 +49,20 @@ def read_mass(wax: Wax, site: Site) -> Sighting:
     radius = radii[0] * grid.side * _SIZE_STEP ** summit(heights[None], best, 0)[0]
     x, y = grid.best(responses[best], site.place).tolist()
     shape = Shape(x, y, radius)
-    return Sighting(_border(wax.fine, shape, site.per_mm), z, [shape])
+    return Sighting(_border(wax.fine, shape), z, [shape])
 
 
-def _border(grid: Grid, shape: Shape, per_mm: float) -> float:
+def _border(grid: Grid, shape: Shape) -> float:
+    """The share of the mass's sectors that are as full as a round mass's would be, noise allowed for."""
     mass = grid.under(shape)
-    x, y = round(mass.x), round(mass.y)
-    template = grid.standardised(rim_template(mass.radius, per_mm / grid.side, mass.x - x, mass.y - y))
-    half = len(template) // 2
-    sectors = _sectors(half)
-    evidence = np.bincount(sectors, (template * grid.window(x, y, half)).ravel())
-    # Cells do not divide evenly among sectors, so each is scaled to its own share of the noise.
-    weights = np.bincount(sectors, np.square(template).ravel())
-    profile = evidence / np.sqrt(np.maximum(weights / weights.sum(), 1e-3))
-    weakest = int((profile + np.roll(profile, 1) + np.roll(profile, -1) + np.roll(profile, 2)).argmin())
-    return visible_share(np.roll(profile, -weakest), _SECTORS, 1, 0.8 * float(profile.mean()))
-
-
-@lru_cache(maxsize=64)
-def _sectors(half: int) -> Image:
-    along = np.arange(-half, half + 1)
-    turns = np.arctan2(along[:, None], along) / (2 * np.pi) + 0.01
-    return np.asarray(np.floor(turns * _SECTORS).astype(np.intp).ravel() % _SECTORS)
+    x, y, half = round(mass.x), round(mass.y), math.ceil(_SECTOR_REACH * mass.radius)
+    along = np.arange(-half, half + 1, dtype=np.float32)
+    across, down = along + np.float32(x - mass.x), along[:, None] + np.float32(y - mass.y)
+    inside = np.hypot(across, down) <= _SECTOR_REACH * mass.radius
+    sectors = np.floor(np.arctan2(down, across) / (2 * np.pi) * _SECTORS).astype(np.intp) % _SECTORS
+    counts = np.bincount(sectors[inside], minlength=_SECTORS)
+    means = np.bincount(sectors[inside], grid.window(x, y, half)[inside], _SECTORS) / counts.clip(1)
+    one = (inside & (sectors == counts.argmax())).astype(np.float32)
+    noise = 1 / float(grid.standardised(one).sum())
+    usual = float(np.median(means))
+    return float(np.mean(np.abs(means - usual) <= _OUT_OF_ROUND * usual + 2.5 * noise))

@@ -16,9 +16,10 @@ from mammetry.registration.pose import Pose
 
 _NOISE = 4.0
 """The z that a search of empty wax tends to reach."""
-_ABSENCE = 2.0
+_ABSENCE = 1.5
 """What it costs, in z, to suppose that an object which should be plain is missing."""
-_CLEAR_LEAD = 5.0
+_PLAIN = 15.0
+_CLEAR_LEAD = 4.0
 
 
 def orient(wax: Wax, definition: AcrDefinition, poses: Sequence[Pose]) -> tuple[Wax, Pose, bool]:
@@ -68,12 +69,11 @@ def _extremes(grid: Grid, site: Site, templates: dict[tuple[str, str, int], Imag
 def _support(z: Image, sites: Sequence[Site]) -> float:
     """How well objects that fade in their listed order, some perhaps missing, explain the z at their sites.
 
-    Each adds the root of its log likelihood ratio, so that one plain artefact cannot outvote the rest.
+    Each adds about its z while that is small, and ever less beyond, so one artefact cannot outvote the rest.
     """
     relative = np.array([site.expected for site in sites])
     expected = (z / relative)[z > _NOISE, None] * relative
     gains = np.sqrt(np.maximum(z**2 - (z - expected) ** 2 - _NOISE**2, 0))
     absent = (gains == 0) & (expected > 2 * _NOISE)
-    # A series may lack its larger objects, but to suppose so costs a share of what the rest explain.
-    merits = gains.sum(axis=1) * 0.9 ** absent.sum(axis=1) - _ABSENCE * absent.sum(axis=1)
+    merits = (_PLAIN * np.log1p(gains / _PLAIN)).sum(axis=1) - _ABSENCE * absent.sum(axis=1)
     return float(merits.max(initial=0))

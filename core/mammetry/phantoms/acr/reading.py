@@ -7,8 +7,7 @@ import numpy as np
 
 from mammetry.films import Film
 from mammetry.phantoms.acr.artefacts import find_artefacts
-from mammetry.phantoms.acr.fibres import read_fibre
-from mammetry.phantoms.acr.masses import read_mass
+from mammetry.phantoms.acr.extent import as_shown, read_object
 from mammetry.phantoms.acr.rules import after_deduction, count
 from mammetry.phantoms.acr.signal import measure_signal
 from mammetry.phantoms.acr.sites import Sighting, Site, sites_of
@@ -30,8 +29,9 @@ _MOST_MARKS = 500
 def read_insert(film: Film, wax: Wax, definition: AcrDefinition, pose: Pose) -> Findings:
     sites = sites_of(definition, pose)
     sightings = read_specks(wax.spots, sites)
-    sightings |= {site: read_fibre(wax.fine, site) for site in sites if site.kind == "fibre"}
-    sightings |= {site: read_mass(wax, site) for site in sites if site.kind == "mass"}
+    for kind in ("fibre", "mass"):
+        own = [site for site in sites if site.kind == kind]
+        sightings |= zip(own, as_shown(own, [read_object(wax, site) for site in own]), strict=True)
     objects = [shape for sighting in sightings.values() for shape in sighting.shapes]
     artefacts = find_artefacts(wax, objects, pose.pixels_per_mm)
     observer = Observer(
@@ -47,7 +47,9 @@ def read_insert(film: Film, wax: Wax, definition: AcrDefinition, pose: Pose) -> 
         counted = count([None if score.grades is None else score.grades[0] for score in scores])
         last = sum(map(bool, counted)) - 1
         if definition.deduct_artefacts and last >= 0 and None not in counted:
-            left = after_deduction(wax, own[last], sightings[own[last]], artefacts, objects)
+            left = after_deduction(
+                wax, own[last], sightings[own[last]], sightings[own[0]], artefacts, objects
+            )
             if deducted := (counted[last] or 0) - left:
                 counted[last] = left
                 measurements[f"deducted_{kind}"] = Measurement(value=deducted)
@@ -59,7 +61,11 @@ def read_insert(film: Film, wax: Wax, definition: AcrDefinition, pose: Pose) -> 
         totals[kind] = None if None in counted else at_least[kind]
         seen = [math.nan if score.visibility is None else score.visibility for score in scores]
         precision = observer.precision(wax.on_plate((sightings[own[0]].shapes or own[0].shapes)[0]))
-        kinds[kind] = Sightings(seen, [site.expected for site in own], precision)
+        # Objects too faint to find have no known place, and would count as 0 however nearly they showed.
+        found = max((rank for rank, site in enumerate(own, 1) if sightings[site].shapes), default=len(own))
+        kinds[kind] = Sightings(
+            seen[:found] + [math.nan] * (len(own) - found), [site.expected for site in own], precision
+        )
         if not np.isnan(seen).any():
             measurements[f"visibility_{kind}"] = Measurement(value=float(np.mean(seen)))
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from mammetry.phantoms.acr.artefacts import Artefact, without
-from mammetry.phantoms.acr.fibres import read_fibre
-from mammetry.phantoms.acr.masses import read_mass
+from mammetry.phantoms.acr.extent import as_shown, read_object
 from mammetry.phantoms.acr.sites import Sighting, Site
 from mammetry.phantoms.acr.wax import Wax
 from mammetry.visibility.shapes import Shape
 
 _MOST_RIVALS = 8
+_CONTRAST_DISK = 2.5
+"""Anything round and this many times as plain as the largest mass is the acrylic disk laid on the phantom."""
 
 
 def count(points: Sequence[float | None]) -> list[float | None]:
@@ -28,7 +29,12 @@ def count(points: Sequence[float | None]) -> list[float | None]:
 
 
 def after_deduction(
-    wax: Wax, site: Site, last: Sighting, artefacts: Sequence[Artefact], objects: Sequence[Shape]
+    wax: Wax,
+    site: Site,
+    last: Sighting,
+    largest: Sighting,
+    artefacts: Sequence[Artefact],
+    objects: Sequence[Shape],
 ) -> float:
     """The points left to the last object counted, once artefacts of its kind that are as plain are deducted.
 
@@ -40,10 +46,8 @@ def after_deduction(
     fine, coarse = (without(grid, objects, site.per_mm) for grid in (wax.fine, wax.coarse))
     for rival in rivals[:_MOST_RIVALS]:
         there = replace(site, place=np.array(rival.shape[:2]), angle=None)
-        if site.kind == "fibre":
-            seen = read_fibre(fine, there)
-        else:
-            seen = read_mass(replace(wax, fine=fine, coarse=coarse), there)
-        if seen.z >= last.z and site.series.points(seen.amount):
+        (seen,) = as_shown([there], [read_object(replace(wax, fine=fine, coarse=coarse), there)])
+        is_disk = site.kind == "mass" and seen.z > _CONTRAST_DISK * largest.z
+        if seen.z >= last.z and site.series.points(seen.amount) and not is_disk:
             return 0.0
     return site.series.points(last.amount)

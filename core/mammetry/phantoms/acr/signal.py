@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from mammetry.blocks import Image, block_means, summit
+from mammetry.blocks import Image, block_means, blur, summit
 from mammetry.films import Film
 from mammetry.phantoms.acr.wax import Wax
 from mammetry.phantoms.definition import AcrDefinition
@@ -16,6 +16,7 @@ from mammetry.visibility.statistics import polynomial_trend, robust_sd
 
 _LEAST_ROUNDNESS = 0.5
 """Of 1 for an edge that faces the centre all the way round. A straight edge or a corner gives under 0.35."""
+_LEAST_BACKGROUND_MM2 = 100.0
 _BACKGROUND_MM = (2.5, 7.5)
 """The ring outside the cavity's edge in which the background is measured."""
 
@@ -73,12 +74,21 @@ def _at_cavity(
     ring = (distance > near) & (distance < far)
     corners = pose.to_film((half + 2) * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])) - (left, top)
     cv2.fillConvexPoly(ring.view(np.uint8), corners.astype(np.int32), (0,))
-    if np.count_nonzero(ring) < 500:
+    inside, smooth = distance < 0.7 * radius, blur(stored, per_mm)
+    if not (inside[::4, ::4].any() and ring[::4, ::4].any()):
+        return None
+    # The ring may run into a shadow or raw beam, which lie much further from its level than the cavity does.
+    around, within = (float(np.median(smooth[::4, ::4][part[::4, ::4]])) for part in (ring, inside))
+    ring &= np.abs(smooth - around) < max(abs(within - around), robust_sd((stored - smooth)[ring]))
+    ring = cv2.erode(ring.view(np.uint8), np.ones((round(per_mm),) * 2, np.uint8)).view(bool)
+    if np.count_nonzero(ring) < _LEAST_BACKGROUND_MM2 * per_mm**2:
         return None
     background = polynomial_trend(stored, ring, 1)
-    excess, inside = stored - background, distance < 0.7 * radius
+    excess = stored - background
     step = float(np.median(excess[inside]))
     deviation = robust_sd(excess[ring])
+    if robust_sd(excess[inside] - step) > 1.5 * deviation:
+        return None
     step += float((excess[inside] - step).clip(-4 * deviation, 4 * deviation).mean())
     return float(background[inside].mean(dtype=np.float64)), deviation, step
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mammetry.blocks import Image, block_means, summit
+from mammetry.blocks import Image, block_means, grow, summit
 from mammetry.errors import FilmRejected
 from mammetry.films import Film
 from mammetry.phantoms.acr.spots import Spots, find_spots
@@ -29,6 +29,7 @@ class Grid:
     """Means of ``side`` x ``side`` film pixels. The first cell's centre is at ``origin`` on the film."""
 
     image: Image
+    usable: Image
     origin: Points
     side: int
     spectrum: NoiseSpectrum
@@ -124,13 +125,16 @@ def read_wax(film: Film, pose: Pose, low: ArrayLike, high: ArrayLike) -> Wax:
         film.pixels, 1, pixel_size, (left, top, right, bottom), excluded=_outside(pose, low, high)
     )
     zones = np.bincount(plate.zone_blocks.ravel(), minlength=2)
-    wax = plate.zone_blocks == zones[1:].argmax() + 1
+    # A block beside raw beam or a label may hold a few of its pixels, so keep well away.
+    wax = grow(plate.zone_blocks == zones[1:].argmax() + 1, -2)
     if np.count_nonzero(wax & plate.empty_blocks) * (plate.side * pixel_size) ** 2 < 0.2 * (x1 - x0) * (
         y1 - y0
     ):
         raise _hidden()
     usable = plate.pixels(wax)
-    plate = replace(plate, flat=plate.flat * usable, usable=usable, empty_blocks=plate.empty_blocks & wax)
+    plate = replace(
+        plate, flat=plate.flat * usable, usable=usable, zone_blocks=wax, empty_blocks=plate.empty_blocks & wax
+    )
 
     spots = find_spots(plate)
     plain = np.abs(spots.z) > _PLAIN_SPOT
@@ -148,7 +152,8 @@ def read_wax(film: Film, pose: Pose, low: ArrayLike, high: ArrayLike) -> Wax:
 def _grid(plate: Plate, image: Image, side: int) -> Grid:
     rows, columns = (np.arange(extent) * side // plate.side for extent in image.shape)
     spectrum = NoiseSpectrum.measure(image, plate.empty_blocks[rows][:, columns], side * plate.pixel_size)
-    return Grid(image, np.array([plate.left, plate.top]) + (side - 1) / 2, side, spectrum)
+    usable = plate.zone_blocks[rows][:, columns] > 0
+    return Grid(image, usable, np.array([plate.left, plate.top]) + (side - 1) / 2, side, spectrum)
 
 
 def _outside(pose: Pose, low: ArrayLike, high: ArrayLike) -> Callable[[Points], Image]:
