@@ -16,6 +16,9 @@ ROUTE_MODULES = (
     "mammetry_api.http.jobs",
     "mammetry_api.http.films",
     "mammetry_api.http.phantoms",
+    "mammetry_api.http.monitoring_series",
+    "mammetry_api.http.monitoring_units",
+    "mammetry_api.http.monitoring_films",
     "mammetry_api.http.access",
     "mammetry_api.http.health",
     "mammetry_api.dicom.stow",
@@ -66,6 +69,7 @@ def create_app(service: Service) -> Flask:
 def _register(app: App) -> None:
     for module in ROUTE_MODULES:
         app.register_api(import_module(module).routes.blueprint)
+    import_module("mammetry_api.pages").register(app)
 
 
 def _add_security_headers(response: BaseResponse) -> BaseResponse:

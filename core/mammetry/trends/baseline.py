@@ -36,13 +36,26 @@ class Baseline(Record):
     def spread(self) -> Spread:
         return self.measures[self.primary]
 
+    @property
+    def summary(self) -> str:
+        films, centre, variation = self.spread.films, self.spread.centre, self.spread.variation
+        return (
+            f"Baseline of {films} film{'s' * (films > 1)}, {self.first_film_at:%Y-%m-%d} to "
+            f"{self.last_film_at:%Y-%m-%d}: {measure(self.primary).phrase} {centre:.4g}, "
+            f"varying by {variation:.1%}."
+        )
+
 
 def make_baseline(films: Sequence[Observation]) -> Baseline:
     """The baseline of some films of one series. Ten, from several days, make a good one."""
     if not films:
         raise InvalidRequest("invalid_baseline", "A baseline needs at least one film. Ten make a good one.")
     for film in films:
-        _check(film)
+        if why := film.unfit_for_baseline:
+            raise InvalidRequest(
+                "invalid_baseline",
+                f"The film of {film.taken_at:%Y-%m-%d %H:%M} cannot be in a baseline. {why}",
+            )
     primary = films[0].primary
     columns: dict[str, list[float]] = {}
     for film in films:
@@ -57,18 +70,6 @@ def make_baseline(films: Sequence[Observation]) -> Baseline:
         beams=tuple(sorted({film.beam for film in films if film.beam})),
         first_film_at=min(film.taken_at for film in films),
         last_film_at=max(film.taken_at for film in films),
-    )
-
-
-def _check(film: Observation) -> None:
-    if film.passed is False:
-        why = "It failed its phantom's pass marks."
-    elif not film.usable or film.values[film.primary] <= 0:
-        why = " ".join(film.faults) or f"It has no {measure(film.primary).phrase}."
-    else:
-        return
-    raise InvalidRequest(
-        "invalid_baseline", f"The film of {film.taken_at:%Y-%m-%d %H:%M} cannot be in a baseline. {why}"
     )
 
 

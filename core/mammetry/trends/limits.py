@@ -22,18 +22,15 @@ class Limits(Record):
     """A stable unit falls past the action limit once in this many films."""
     warning_one_in: _Odds = 200
     """The same for the warning limit."""
-    drift_one_in: _Odds = 125
+    drift_one_in: _Odds = 150
     """The same for each of the EWMA's two limits."""
     ewma_weight: float = Field(0.3, ge=0.05, le=1)
     """The newest film's share of the EWMA."""
     least_variation: float = Field(1.0, ge=0.1, le=20)
     """In percent. A steadier baseline counts as varying this much, so that trifles raise no alarm."""
-    tolerances: dict[str, Annotated[float, Field(ge=0.1, le=95)]] = {
-        "quality_index": 15.0,
-        "snr": 20.0,
-        "mas": 10.0,
-        "pixel_value": 10.0,
-    }
+    tolerances: dict[str, Annotated[float, Field(ge=0.1, le=95)]] = Field(
+        {"quality_index": 15.0, "snr": 20.0, "mas": 10.0, "pixel_value": 10.0}
+    )
     """In percent of the baseline. Past one, a film needs action whatever the statistics say."""
     overdue_after_days: int | None = Field(8, ge=1, le=1000)
     """None if the test is not done on a schedule."""
@@ -42,6 +39,16 @@ class Limits(Record):
     def default(cls, kind: str) -> Self:
         """A flat field is due each working day, with a long weekend allowed for, and a phantom each week."""
         return cls(overdue_after_days=4) if kind == "flat" else cls()
+
+    @property
+    def summary(self) -> str:
+        tolerances = ", ".join(f"{MEASURES[name].phrase} {size:g}%" for name, size in self.tolerances.items())
+        due = f"overdue after {self.overdue_after_days} days" if self.overdue_after_days else "never overdue"
+        return (
+            f"Limits: action at 1 in {self.action_one_in}, warning at 1 in {self.warning_one_in}, "
+            f"drift at 1 in {self.drift_one_in} with weight {self.ewma_weight:g}; "
+            f"least variation {self.least_variation:g}%; tolerances {tolerances or 'none'}; {due}."
+        )
 
     @field_validator("tolerances")
     @classmethod

@@ -30,7 +30,7 @@ MEASURES = {
         Measure("snr", "SNR"),
         Measure("cnr", "CNR"),
         Measure("noise", "Noise", "%", "noise"),
-        Measure("sharpness", "Sharpness", "", "sharpness"),
+        Measure("sharpness", "Sharpness", "cycles/mm", "sharpness"),
         Measure("contrast", "Contrast", "%", "contrast"),
         Measure("mas", "Tube load", "mAs", "exposure"),
         Measure("pixel_value", "Pixel value", "", "exposure"),

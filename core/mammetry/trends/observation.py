@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from mammetry.records import Record
+from mammetry.trends.measures import measure
 
 
 class Observation(Record):
@@ -16,6 +17,8 @@ class Observation(Record):
     """The standard uncertainty of the primary measure, in its own unit."""
     passed: bool | None = None
     """Whether the film met its phantom's pass marks, if that has any."""
+    failures: tuple[str, ...] = ()
+    """A sentence on each pass mark that it missed."""
     faults: tuple[str, ...] = ()
     """Sentences on why the film says nothing about its unit. Such a film is not charted."""
     beam: str | None = None
@@ -26,3 +29,10 @@ class Observation(Record):
     @property
     def usable(self) -> bool:
         return not self.faults and self.primary in self.values
+
+    @property
+    def unfit_for_baseline(self) -> str | None:
+        """Why no baseline may rest on this film, if none may."""
+        if not self.usable or self.values[self.primary] <= 0:
+            return " ".join(self.faults) or f"It has no {measure(self.primary).phrase}."
+        return "It failed its phantom's pass marks." if self.passed is False else None

@@ -15,7 +15,6 @@ FLAGGED: tuple[Verdict, ...] = ("action", "repeat_exposure", "warning")
 """The verdicts that someone must look at, most urgent first."""
 
 _MOVED_ONE_IN = 200
-_FAILED = "The film fails its phantom's pass marks."
 
 
 class Change(Record):
@@ -62,9 +61,10 @@ def judge(
     if not film.usable:
         missing = f"The {measure(film.primary).phrase} could not be measured. Repeat the exposure."
         return Judgement(verdict="repeat_exposure", reason=" ".join(film.faults) or missing)
+    failed = " ".join(("The film fails its phantom's pass marks.", *film.failures))
     if baseline is None:
         if film.passed is False:
-            return Judgement(verdict="action", reason=_FAILED)
+            return Judgement(verdict="action", reason=failed)
         return Judgement(
             verdict="no_baseline", reason="This series has no baseline to judge the film against."
         )
@@ -72,7 +72,7 @@ def judge(
     lines = bounds(baseline.primary, baseline.spread, limits)
     value = film.values[baseline.primary]
     ewma = lines.centre if in_baseline else _smooth(value, previous, lines, limits.ewma_weight)
-    findings = [_Finding("action", _FAILED)] if film.passed is False else []
+    findings = [_Finding("action", failed)] if film.passed is False else []
     findings += [_primary(baseline.primary, value, ewma, lines), *_tolerances(film, baseline, limits)]
     findings.sort(key=lambda finding: ("action", "warning", "ok").index(finding.verdict))
     verdict, sentences = findings[0].verdict, [finding.sentence for finding in findings]
@@ -102,7 +102,8 @@ def judge(
 def _smooth(value: float, previous: Judgement | None, lines: Bounds, weight: float) -> float:
     """The next EWMA. An outlier counts as lying on the limit, so one bad film does not pass for a drift."""
     last = previous.ewma if previous and previous.ewma else lines.centre
-    return math.pow(last, 1 - weight) * math.pow(min(max(value, lines.action), lines.upper), weight)
+    clipped = min(max(value, lines.action), lines.upper)
+    return round(math.pow(last, 1 - weight) * math.pow(clipped, weight), 6)
 
 
 def _primary(name: str, value: float, ewma: float, lines: Bounds) -> _Finding:
