@@ -86,3 +86,11 @@ def summit(image: Image, x: int, y: int) -> tuple[float, float]:
         return at + float(np.clip((after - before) / (2 * bend), -1, 1)) if bend > 0 else at
 
     return vertex(image[y], x), vertex(image[:, x], y)
+
+
+def crop(image: Image, left: int, top: int, width: int, height: int) -> Image:
+    """A copy of a box of the image, with 0 where the box is off it."""
+    box = np.zeros((height, width), image.dtype)
+    inside = image[max(top, 0) : max(top + height, 0), max(left, 0) : max(left + width, 0)]
+    box[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
+    return box

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from mammetry.films.film import Acquisition
+from mammetry.grading import CalibrationIdentity
 from mammetry.records import Record
 from mammetry.registration.pose import Pose
 
@@ -90,12 +91,8 @@ class Findings(Record):
     """Faults of the exposure and not of the unit, such as a group outside the field."""
     notes: list[str] = Field(default_factory=list)
     pose: Pose | None = None
-
-
-class CalibrationUsed(Record):
-    id: str
-    name: str
-    origin: Literal["model-labelled", "site-readers"]
+    negative: bool = False
+    """Whether dense things were dark, as when raw values are saved to a file that cannot say so."""
 
 
 class _Heading(Record):
@@ -110,7 +107,7 @@ class _Heading(Record):
 class Score(Findings, _Heading):
     """The findings, with everything needed to say where they came from."""
 
-    calibration: CalibrationUsed | None
+    calibration: CalibrationIdentity | None
     """None where grades follow from a fixed rule."""
     width: int
     height: int

@@ -16,7 +16,8 @@ from mammetry.registration.scene import find_blobs, ring_spectra
 STEP_MM = 1.0
 DETAILS, TISSUE, TISSUE_RIM = 1, 2, 3
 _ANCHORS = {DETAILS: 10, TISSUE: 14}
-_RIM_MM = 6
+_RIM_MM = 12
+"""The phantom's outline borders the tissue, and any edge on any film would agree with it."""
 
 Millimetres = Annotated[float, Field(ge=-2000, le=2000)]
 
@@ -110,4 +111,4 @@ def find_tissue(structure: Image, step: float) -> Image:
     """Wide areas that are full of structure. An edge or a label is too narrow to be one."""
     busy = blur(np.abs(structure), 3 / step) > 0.33
     solid = grow(grow(busy, 3 / step), -3 / step)
-    return grow(grow(solid, -13 / step), 13 / step)
+    return grow(grow(solid, -16 / step), 16 / step)

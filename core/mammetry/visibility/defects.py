@@ -47,13 +47,13 @@ def speck_contrast(flat: Image, empty: Image, pixel_size: float) -> Image:
 
 
 def find_defects(
-    flat: Image, specks: Image, details: Iterable[tuple[Shape, float]], pixel_size: float
+    contrast: Image, details: Iterable[tuple[Shape, float]], pixel_size: float
 ) -> tuple[Image, list[Defect]]:
     """The mask and the list of pixels and specks, bright or dark, that the details do not account for.
 
-    Each detail comes with the speck contrast that it may have.
+    ``contrast`` is in standard deviations, and each detail comes with the contrast that it may have.
     """
-    excess = np.maximum(np.abs(specks), np.abs(flat))
+    excess = contrast.copy()
     for shape, allowed in details:
         under, inside = shape.footprint(_HALO_MM / pixel_size).on(excess)
         under -= inside * np.float32(max(allowed, 0))

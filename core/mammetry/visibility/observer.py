@@ -6,6 +6,7 @@ for lateral inhibition below about one cycle a degree at 40 cm, is taken off the
 """
 
 import math
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -27,10 +28,14 @@ class Observer:
 
     def __init__(self, flat: Image, spectrum: NoiseSpectrum) -> None:
         self.spectrum = spectrum
-        self.image = eye_filter(flat, spectrum.pixel_size)
+        self.flat = flat
         self.softness = SOFTNESS_MM / spectrum.pixel_size
         self._noise: dict[tuple[float, int], tuple[float, float]] = {}
         self._filtered_power: dict[int, Image] = {}
+
+    @cached_property
+    def image(self) -> Image:
+        return eye_filter(self.flat, self.spectrum.pixel_size)
 
     def visibility(self, shape: Shape) -> float:
         """The detectability d'. It is linear in the image, so with nothing there it is 0 +- 1."""

@@ -44,6 +44,16 @@ class Plate:
         inside = 0 <= row < blocks.shape[0] and 0 <= column < blocks.shape[1]
         return float(blocks[row, column]) if inside else 0.0
 
+    def inside(self, places: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Film pixels as pixels of the plate."""
+        return places - (self.left, self.top)
+
+    def drop(self, blocks: Image) -> None:
+        """Mark these blocks as no part of the plate."""
+        pixels = self.pixels(blocks)
+        self.flat[pixels], self.usable[pixels] = 0, False
+        self.zone_blocks[blocks], self.empty_blocks[blocks] = 0, False
+
     def pixels(self, blocks: Image) -> Image:
         return enlarge(blocks, self.side, self.flat.shape)
 

@@ -1,0 +1,1 @@
+"""The Leeds TOR(MAM): finding its details at enrolment, and scoring them on later films."""

@@ -1,0 +1,113 @@
+"""Whether a film that registers really shows the enrolled phantom.
+
+A detail that is merely absent is a finding, and scores 0. One that has moved belongs to another phantom.
+"""
+
+import math
+
+import numpy as np
+
+from mammetry.blocks import peaks
+from mammetry.errors import FilmRejected
+from mammetry.phantoms.enrolled import not_found
+from mammetry.phantoms.tormam.reading import SEEN, GroupReading, Reading
+from mammetry.registration.search import Fit
+from mammetry.visibility.shapes import Shape, cover
+
+_DUE = 8.0
+"""The expected response at which a group cannot be missed by chance."""
+_MISSING = 0.35
+_LEAST_GROUPS = 3
+_LEAST_TISSUE_MM2 = 1500.0
+_CHANCE = 1e-6
+
+
+def relative_response(reading: Reading) -> float:
+    """How plainly the groups show, against the enrolment films: the median over those that do show."""
+    responses = [group.response for group in reading.groups]
+    ratios = [seen / enrolled for seen, enrolled in responses if seen > SEEN]
+    return float(np.median(ratios)) if ratios else 0.0
+
+
+def check_identity(reading: Reading, fit: Fit) -> None:
+    ratio = relative_response(reading)
+    shown = [group for group in reading.groups if group.response[0] > SEEN]
+    due = [group for group in reading.groups if ratio * group.response[1] > _DUE]
+    missing = [group for group in due if group.response[0] < _MISSING * ratio * group.response[1]]
+    same_tissue = fit.tissue.evidence > 10 and fit.tissue.correlation > 0.4
+
+    if not same_tissue:
+        solid = [group for group in due if group.group.kind != "particles"]
+        if len(shown) < _LEAST_GROUPS or sum(group in missing for group in solid) > len(solid) / 3:
+            raise not_found()
+    if _disks_moved(reading) or sum(_strayed(group, ratio) for group in due) > 1:
+        raise _other("its filaments or disks lie in other places, so it has another layout")
+    if _particles_moved(reading, ratio):
+        raise _other("its particles lie in other places, so it is another copy")
+    same_particles = any(group.group.kind == "particles" and group not in missing for group in shown)
+    if fit.tissue.area > _LEAST_TISSUE_MM2 and not same_tissue and not same_particles:
+        raise _other("its breast-like part differs, so it is another copy")
+
+
+def _other(cause: str) -> FilmRejected:
+    return FilmRejected(
+        "phantom_not_found",
+        f"The film shows a phantom like the enrolled one, but {cause}. Enrol this phantom, or name the right one.",
+    )
+
+
+def _strayed(group: GroupReading, ratio: float) -> bool:
+    expected = ratio * group.response[1]
+    return group.stray is not None and group.stray.height > 0.6 * expected > 0.75 * group.response[0]
+
+
+def _disks_moved(reading: Reading) -> bool:
+    """Whether the plain round spots are mostly where none was enrolled, and the enrolled disks are gone."""
+    plate = reading.plate
+    disks = [group for group in reading.groups if group.group.kind == "disk"]
+    present = sum(np.count_nonzero(group.visibilities > SEEN) for group in disks)
+    measured = sum(np.count_nonzero(np.isfinite(group.visibilities)) for group in disks)
+    places = np.array([shape[:2] for group in reading.groups for shape in group.shapes]).reshape(-1, 2)
+    strangers = sum(
+        spot.visibility > 0
+        and np.all(np.hypot(*(places - np.multiply(spot.shape[:2], plate.side)).T) * plate.pixel_size > 1.5)
+        for spot in reading.spots
+    )
+    return bool(strangers >= max(5, present) and present < measured / 2)
+
+
+def _particles_moved(reading: Reading, ratio: float) -> bool:
+    """Whether specks crowd where a group's own particles are absent, beyond the film's dust and noise."""
+    plate = reading.plate
+    absent = [
+        group
+        for group in reading.groups
+        if group.group.kind == "particles"
+        and group.response[1] > 0
+        and np.nanmedian(group.visibilities / group.expected) < max(_MISSING * ratio, 0.05)
+    ]
+    if not absent:
+        return False
+    absent = sorted(absent, key=lambda group: -group.response[1])[:3]
+    circles = []
+    for group in absent:
+        places = np.array(group.shapes)[:, :2]
+        centre = places.mean(axis=0)
+        circles.append(Shape(*centre, max(np.hypot(*(places - centre).T).max(), 4 / plate.pixel_size)))
+    others = [shape for group in reading.groups if group not in absent for shape in group.shapes]
+    plain = plate.pixels(plate.zone_blocks > 0) & ~cover(others, plate.flat.shape, 0.7 / plate.pixel_size)
+    elsewhere = plain & ~cover(circles, plain.shape, 0)
+    x, y = peaks(reading.specks, 3.5, radius=round(0.2 / plate.pixel_size)).T
+    for circle in circles:
+        within = plain & cover([circle], plain.shape, 0)
+        share = np.count_nonzero(within) / max(np.count_nonzero(elsewhere), 1)
+        for least in (3.5, 4.5, 6.0):
+            high = reading.specks[y, x] > least
+            count, mean = within[y, x][high].sum(), (elsewhere[y, x][high].sum() + 1) * share
+            if count >= 5 and _poisson_tail(int(count), float(mean)) < _CHANCE:
+                return True
+    return False
+
+
+def _poisson_tail(count: int, mean: float) -> float:
+    return sum(math.exp(k * math.log(mean) - mean - math.lgamma(k + 1)) for k in range(count, count + 200))
