@@ -15,6 +15,8 @@ from mammetry_workers.settings import Settings
 from mammetry_workers.site import Site
 from mammetry_workers.store import open_store
 
+DATABASE_FILE = "mammetry.db"
+
 
 class Service:
     """Making one connects to nothing. ``open`` also gets the database and the store ready."""
@@ -22,7 +24,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         use_standard_logging()
         self.settings = settings
-        self.database = Database(settings.database_url or settings.data / "mammetry.db")
+        self.database = Database(settings.database_url or settings.data / DATABASE_FILE)
         self.store = open_store(settings)
         self.broker = Broker(settings.broker_url) if settings.broker_url else None
         self.on_work: Callable[[str], None] = lambda queue: None

@@ -54,8 +54,11 @@ class Database:
     def snapshot(self) -> Iterator[sa.Connection]:
         """A connection on which every statement sees the same moment."""
         with self.read() as connection:
-            repeatable = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
-            connection.exec_driver_sql("BEGIN" if self.is_sqlite else repeatable)
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             yield connection
 
     def check(self) -> None:
@@ -73,7 +76,9 @@ def _sqlite(url: sa.URL) -> sa.Engine:
         )
     # With no isolation level, the driver begins no transactions of its own.
     options = {"timeout": _PATIENCE, "isolation_level": None}
-    engine = sa.create_engine(url, connect_args=options, pool_size=8, max_overflow=-1, hide_parameters=True)
+    engine = sa.create_engine(
+        url, connect_args=options, pool_size=8, max_overflow=-1, pool_use_lifo=True, hide_parameters=True
+    )
 
     @sa.event.listens_for(engine, "do_connect")
     def create(*_: Any) -> None:
