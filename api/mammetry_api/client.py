@@ -4,14 +4,15 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 from urllib.parse import quote
 
 import httpx
+from pydantic import BaseModel
 
 from mammetry.errors import FilmRejected, InvalidRequest, MammetryError
-from mammetry_workers.jobs.records import Job
 
 __all__ = ["Client", "Job", "RequestRefused", "ServiceError"]
 
@@ -19,6 +20,27 @@ DEFAULT_URL = "http://127.0.0.1:8000"
 
 File = str | os.PathLike[str] | bytes
 """A path, or a file's content. Its name is never sent."""
+
+
+class Job(BaseModel, frozen=True, extra="allow"):
+    """A job, as the service last described it. Fields that are not declared here are kept too."""
+
+    id: str
+    analysis: str
+    state: Literal["queued", "running", "succeeded", "rejected", "failed", "cancelled"]
+    progress: float
+    film: str
+    phantom: str | None
+    verdict: str | None
+    summary: dict[str, Any]
+    error: dict[str, str] | None
+    files: list[str]
+    created_at: datetime
+    finished_at: datetime | None
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in ("queued", "running")
 
 
 class ServiceError(MammetryError):
@@ -38,7 +60,14 @@ class Client:
     Threads may share a client.
     """
 
-    def __init__(self, url: str | None = None, token: str | None = None, *, patience: float = 120) -> None:
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        patience: float = 120,
+        transport: httpx.BaseTransport | None = None,
+    ) -> None:
         url = url or os.environ.get("MAMMETRY_URL") or DEFAULT_URL
         token = (token or os.environ.get("MAMMETRY_TOKEN", "")).strip()
         if not (token and token.isascii() and token.isprintable()):
@@ -50,6 +79,7 @@ class Client:
                 base_url=url,
                 headers={"Authorization": f"Bearer {token}"},
                 timeout=httpx.Timeout(120, connect=10),
+                transport=transport,
             )
         except httpx.InvalidURL as error:
             raise InvalidRequest("invalid_url", f"The service's URL is wrong: {error}.") from None
@@ -59,7 +89,8 @@ class Client:
     def submit(self, film: File, **options: object) -> Job:
         """Send a film. The options are the library's: ``phantom="qc"``, or ``at=[(570, 872)]`` to search.
 
-        ``search_in`` and ``mask`` take ids from ``store``.
+        ``search_in`` and ``mask`` take ids from ``store``. Raises FilmRejected if the file cannot be opened,
+        is empty or is too large. Any other fault of the film shows on its job.
         """
         return _job(self._request("POST", "/v1/jobs", options, body=film))
 
@@ -92,7 +123,7 @@ class Client:
         cursor = None
         while True:
             page = self._request("GET", "/v1/jobs", {"limit": 200, **filters, "cursor": cursor}).json()
-            yield from (Job.model_validate(item, extra="ignore") for item in page["items"])
+            yield from (Job.model_validate(item) for item in page["items"])
             if (cursor := page["next"]) is None:
                 return
 
@@ -139,6 +170,10 @@ class Client:
             each["name"]: each["version"] for each in self._request("GET", "/v1/phantoms").json()["items"]
         }
 
+    def get(self, path: str, **options: object) -> httpx.Response:
+        """Any other route of the API, such as ``/v1/series``."""
+        return self._request("GET", path, options)
+
     def close(self) -> None:
         self._http.close()
 
@@ -169,7 +204,7 @@ class Client:
                         files=[(field, ("upload", _open(file, files))) for field, file in form] or None,
                     )
             except httpx.TransportError as fault:
-                error = ServiceError(
+                error: MammetryError = ServiceError(
                     "unreachable", f"No answer from {self._http.base_url.netloc.decode()}: {fault}."
                 )
                 pause = 1.0 if self._reached else None  # a service that has never answered is a wrong URL
@@ -210,8 +245,7 @@ def _open(file: File, files: ExitStack) -> Any:
 
 
 def _job(response: httpx.Response) -> Job:
-    """A later release of the service may add fields."""
-    return Job.model_validate(response.json(), extra="ignore")
+    return Job.model_validate(response.json())
 
 
 def _retry_after(response: httpx.Response) -> float:
@@ -219,10 +253,12 @@ def _retry_after(response: httpx.Response) -> float:
     return float(seconds) if seconds.isdecimal() else 0
 
 
-def _error(response: httpx.Response) -> ServiceError:
+def _error(response: httpx.Response) -> MammetryError:
     code, message = "bad_answer", f"The server answered {response.status_code} {response.reason_phrase}."
     if response.headers.get("Content-Type") == "application/problem+json":
         code, message = response.json()["code"], response.json()["detail"]
+    if code == "empty" or response.status_code == 413:
+        return FilmRejected(code, message)
     error = (RequestRefused if response.is_client_error else ServiceError)(code, message)
     error.status = response.status_code
     return error
