@@ -87,10 +87,11 @@ def command(
     if options.in_pixel_size is not None and not others:
         raise click.UsageError("--in-pixel-size goes with --in. For FILM, give --pixel-size.")
     names = others or (film,)
+    folders = _folders(out, names)
+    if out is not None:
+        _prepare(out, folders, (film, *others, mask or film))
     rejected = False
-    for name, folder, outcome in zip(
-        names, _folders(out, names), _searches(film, others, mask, options), strict=True
-    ):
+    for name, folder, outcome in zip(names, folders, _searches(film, others, mask, options), strict=True):
         if isinstance(outcome, FilmRejected):
             rejected = True
             if as_json:
@@ -148,6 +149,22 @@ def _folders(out: Path | None, names: tuple[str, ...]) -> list[Path | None]:
     if out is None or len(names) == 1:
         return [out] * len(names)
     return [out / f"{number}-{Path(name).stem}" for number, name in enumerate(names, 1)]
+
+
+def _prepare(out: Path, folders: list[Path | None], inputs: tuple[str, ...]) -> None:
+    """Find out now, and not after the search, if its files cannot be written or would replace an input."""
+    from mammetry.reports.match import FILES
+
+    outputs = {(folder / name).resolve() for folder in folders if folder for name in FILES}
+    for name in inputs:
+        if Path(name).resolve() in outputs:
+            raise click.UsageError(
+                f"A result would replace {click.format_filename(name)}. Choose another --out."
+            )
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise click.UsageError(f"The --out folder cannot be made: {error.strerror}.") from None
 
 
 def _write(search: "Search", folder: Path) -> None:

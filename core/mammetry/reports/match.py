@@ -13,14 +13,26 @@ from PIL import Image
 
 from mammetry.blocks import block_means
 from mammetry.search import Cluster, Match, Search
+from mammetry.search.breast import Tissue
 from mammetry.search.ranking import pooled
 from mammetry.tables import write_table
+
+FILES = (
+    "result.json",
+    "matches.csv",
+    "clusters.csv",
+    "distances.tif",
+    "similarity.png",
+    "film.png",
+    "overlay.png",
+)
 
 LONGEST_SIDE = 2048
 """A larger film's pictures are reduced by a whole factor. The distance map never is."""
 
 _SMALLEST_OVERLAY = 700
 _NUMBERED = 20
+_SKIN = 4  # mm shown beyond the breast's outline
 _MATCH, _CLUSTER = (90, 255, 255), (255, 200, 60)  # blue, green, red
 
 Picture = NDArray[np.uint8]
@@ -81,19 +93,23 @@ def _similarity(distances: NDArray[np.float32]) -> Picture:
 
 
 def _film_picture(search: Search, factor: int, searched: NDArray[np.bool_]) -> Picture:
+    """The film, black where it is neither breast nor searched, because a label there may name the patient."""
     pixels = search.film.pixels
     if short := [(0, -side % factor) for side in pixels.shape if factor > 1]:
         pixels = np.pad(pixels, short, mode="edge")
     grey = block_means(pixels, factor)
     dark, bright = np.percentile(grey[searched], (1, 99.9))
-    return _ramp(grey, dark - 0.15 * (bright - dark), bright + 0.1 * (bright - dark))
+    picture = _ramp(grey, dark - 0.15 * (bright - dark), bright + 0.1 * (bright - dark))
+    if (breast := Tissue(search.film).breast(_SKIN)) is not None:
+        picture *= searched | breast[::factor, ::factor]
+    return picture
 
 
 def _overlay(search: Search, film: Picture, factor: int) -> Picture:
     """Matches in small yellow rings, and clusters in large blue ones, each with its rank."""
     zoom = max(1, _SMALLEST_OVERLAY // max(film.shape))
     picture = np.asarray(cv2.cvtColor(film.repeat(zoom, 0).repeat(zoom, 1), cv2.COLOR_GRAY2BGR), np.uint8)
-    scale, pen = zoom / factor, max(1, round(max(picture.shape) / 1100))
+    scale, pen = zoom / factor, max(1, round(max(picture.shape) / 800))
     small = max(5 * pen, 0.8 * search.result.example_size / search.result.pixel_size * scale)
 
     def ring(at: Match | Cluster, radius: float, colour: tuple[int, int, int], label: str) -> None:
@@ -103,7 +119,9 @@ def _overlay(search: Search, film: Picture, factor: int) -> Picture:
         cv2.circle(picture, (x, y), r, colour, pen, cv2.LINE_AA)
         for ink, (dx, dy) in (((0, 0, 0), (1, 1)), ((0, 0, 0), (-1, -1)), (colour, (0, 0))):
             place = corner[0] + dx, corner[1] + dy
-            cv2.putText(picture, label, place, cv2.FONT_HERSHEY_SIMPLEX, 0.45 * pen, ink, pen, cv2.LINE_AA)
+            cv2.putText(
+                picture, label, place, cv2.FONT_HERSHEY_SIMPLEX, 0.3 + 0.15 * pen, ink, 1, cv2.LINE_AA
+            )
 
     for rank, cluster in reversed(list(enumerate(search.clusters[:5], 1))):
         ring(cluster, cluster.radius * scale + small, _CLUSTER, f"C{rank}")

@@ -12,9 +12,12 @@ from mammetry.films import Film
 # The outline is found on cells of about 1 mm, and these sizes are in cells.
 _THINNEST = 20  # labels, tape and borders are narrower than this, and a breast is wider
 _LEAST_AREA = 1500
-_CORNER = 6  # how far the nipple and the corners reach beyond what the thinnest breast would fill
+_CORNER = 7  # how far the nipple and the corners reach beyond what the thinnest breast would fill
 _MARGIN = 2  # kept clear of the film's edge, and of any sheer step out of the breast, which sieves as a ridge
-_STEP = 0.25  # of the film's range of grey
+
+# These are shares of the film's range of grey.
+_STEP = 0.25
+_SMOOTH = 0.003
 
 
 class Tissue:
@@ -31,27 +34,32 @@ class Tissue:
         return block_means(self._pixels, self._side)
 
     @cached_property
-    def _breast(self) -> NDArray[np.bool_] | None:
-        return _find_breast(self._cells)
+    def _detail(self) -> NDArray[np.float32]:
+        return np.abs(self._cells - cv2.GaussianBlur(self._cells, (0, 0), 1 / self._cell_size))
 
-    def breast(self) -> NDArray[np.bool_] | None:
-        """Which pixels are breast. None if the film shows no breast in air, as a crop does not."""
-        return None if self._breast is None else enlarge(self._breast, self._side, self._shape)
+    @cached_property
+    def _breast(self) -> NDArray[np.bool_] | None:
+        return _find_breast(self._cells, self._detail)
+
+    def breast(self, margin: float = 0) -> NDArray[np.bool_] | None:
+        """The pixels within ``margin`` mm of the breast. None if no breast shows in air, as in a crop."""
+        if self._breast is None:
+            return None
+        return enlarge(grow(self._breast, margin / self._cell_size), self._side, self._shape)
 
     def contrast(self) -> float:
         """The typical strength, in grey levels, of the tissue's texture at a millimetre or two.
 
         Unlike the noise, it does not follow the pixel size. Unlike the range, it owes nothing to the air.
         """
-        detail = np.abs(self._cells - cv2.GaussianBlur(self._cells, (0, 0), 1 / self._cell_size))
-        detail = detail if self._breast is None else detail[self._breast]
+        detail = self._detail if self._breast is None else self._detail[self._breast]
         faintest = 1e-6 * np.abs(self._cells).max()  # below this is the blur's own rounding
         textured = detail[detail > faintest]
         return float(np.median(textured)) if textured.size else 0.0
 
 
-def _find_breast(cells: NDArray[np.float32]) -> NDArray[np.bool_] | None:
-    threshold = _air_threshold(cells)
+def _find_breast(cells: NDArray[np.float32], detail: NDArray[np.float32]) -> NDArray[np.bool_] | None:
+    threshold = _air_threshold(cells, detail)
     if threshold is None:
         return None
     dense = _without_holes(cells > threshold)
@@ -62,19 +70,21 @@ def _find_breast(cells: NDArray[np.float32]) -> NDArray[np.bool_] | None:
     breasts = areas >= max(_LEAST_AREA, areas.max() / 4)
     if not breasts.any():
         return None
-    outline = grow(breasts[labels], _CORNER) & dense
+    outline = breasts[labels]
+    for _ in range(_CORNER):
+        outline = grow(outline, 1) & dense
     rise = cv2.dilate(cells, np.ones((2 * _MARGIN + 1,) * 2, np.uint8)) - cells
     return outline & _shrink(outline | (rise <= _STEP * np.ptp(cells)), _MARGIN)
 
 
-def _air_threshold(cells: NDArray[np.float32]) -> float | None:
-    """A grey level just above air: the pile at the dark end of the histogram, with little next to it."""
+def _air_threshold(cells: NDArray[np.float32], detail: NDArray[np.float32]) -> float | None:
+    """A grey level just above air: a pile at the dark end of the histogram, and smoother than any fat."""
     dark, bright = np.percentile(cells, (0.5, 99.5))
     for share in (0.08, 0.16, 0.32):
         width = share * (bright - dark)
-        air = np.count_nonzero(cells <= dark + width)
-        if air > 4 * (np.count_nonzero(cells <= dark + 2 * width) - air):
-            return float(dark + width)
+        air = cells <= dark + width
+        if np.count_nonzero(air) > 4 * np.count_nonzero(~air & (cells <= dark + 2 * width)):
+            return float(dark + width) if np.median(detail[air]) <= _SMOOTH * (bright - dark) else None
     return None
 
 

@@ -54,7 +54,7 @@ def find_clusters(distances: Distances, pixel_size: float, size: float) -> list[
     # One striking match is no cluster: none counts for more than twice the shallowest that was let in.
     weights = np.minimum(depths[deepest] / depths[deepest[-1]], 2) / 2
     spots = np.minimum((places[deepest] + 0.5) * side - 0.5, np.subtract(distances.shape[::-1], 1))
-    return _gather(spots, weights, max(RADIUS, 2 * size) / pixel_size, size / pixel_size / 2)
+    return gather(spots, weights, max(RADIUS, 2 * size) / pixel_size, size / pixel_size / 2)
 
 
 def _depths(cells: Distances, places: NDArray[np.intp], reach: int) -> Floats:
@@ -76,7 +76,7 @@ def _depths(cells: Distances, places: NDArray[np.intp], reach: int) -> Floats:
     return np.asarray(water[reach::width, reach] - floor[reach::width, reach], np.float64)
 
 
-def _gather(spots: Floats, weights: Floats, window: float, margin: float) -> list[Gathering]:
+def gather(spots: Floats, weights: Floats, window: float, margin: float) -> list[Gathering]:
     """Move a window from each spot to the centre of those in it. Take the fullest, then the next."""
 
     def nearness(centres: Floats) -> Floats:

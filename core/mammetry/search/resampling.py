@@ -40,7 +40,7 @@ class Grid:
         """The film's grey levels, times ``stretch``, averaged over each cell."""
         levels = grey_levels(film.pixels)
         if stretch > 1:
-            levels = levels * stretch
+            levels = (levels - levels.min()) * stretch
         return cv2.resize(levels, self.shape[::-1], interpolation=cv2.INTER_AREA) if self.coarser else levels
 
     def cell_at(self, x: int, y: int) -> tuple[int, int]:
@@ -61,7 +61,7 @@ class Grid:
 
 def stretch_for(film: Film) -> int:
     """A factor that gives a film about 12 bits, so that little is lost by rounding to its grey levels."""
-    return max(1, _LEVELS // max(1, int(grey_levels(film.pixels).max())))
+    return max(1, _LEVELS // max(1, int(np.ptp(grey_levels(film.pixels)))))
 
 
 def _centres(shape: tuple[int, ...], other: tuple[int, ...]) -> list[NDArray[np.intp]]:
