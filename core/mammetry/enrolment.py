@@ -1,7 +1,9 @@
 """Enrolment: a site's own films of its own phantom become a Phantom that later films are scored against."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from mammetry.errors import InvalidRequest
 from mammetry.films import Film, FilmSource, read_film
@@ -43,14 +45,18 @@ def enrol(
     kind: str = "tormam",
     name: str | None = None,
     pixel_size: float | None = None,
+    rules: str | os.PathLike[str] | None = None,
 ) -> Phantom:
     """Enrol a phantom from one film or, better, from several.
 
     ``regions`` is a CSV, as a path or bytes, with the columns kind, group, x and y: a rough click on each
     group in the first film. Without it, a TOR(MAM)'s groups are found and ranked by visibility.
+    ``rules`` is the path of a TOML file with a site's own pass marks for an acr-small.
     """
     if kind not in GROUPS:
         raise InvalidRequest("invalid_options", f"The kinds that are enrolled are {' and '.join(GROUPS)}.")
+    if rules is not None and kind == "tormam":
+        raise InvalidRequest("invalid_options", "A TOR(MAM) has no pass marks, so it takes no rules.")
     name = check_name(kind if name is None else name)
     exposures = _exposures(films, pixel_size)
     clicks = None if regions is None else read_regions(regions, GROUPS[kind], exposures[0].pixels.shape)
@@ -58,7 +64,7 @@ def enrol(
         return enrol_tormam(exposures, clicks, name)
     if clicks is None:
         raise InvalidRequest("invalid_options", "An acr-small phantom needs a CSV of clicks (--regions).")
-    return enrol_small(exposures, clicks, name)
+    return enrol_small(exposures, clicks, name, None if rules is None else _text(Path(rules)))
 
 
 def propose(
@@ -66,6 +72,13 @@ def propose(
 ) -> Proposal:
     """Find the groups, for a person to check or edit before enrolling."""
     return Proposal.of(enrol(films, kind=kind, pixel_size=pixel_size))
+
+
+def _text(rules: Path) -> str:
+    try:
+        return rules.read_text("utf-8-sig")
+    except (OSError, UnicodeDecodeError):
+        raise InvalidRequest("invalid_phantom", "The rules cannot be opened as UTF-8 text.") from None
 
 
 def _exposures(films: FilmSource | Sequence[FilmSource], pixel_size: float | None) -> list[Film]:

@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
+import shutil
 import tempfile
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -77,10 +79,14 @@ class Phantom(Record):
     notes: list[str] = Field(default_factory=list)
     first_pose: Pose
     """Where it lay on the first enrolment film."""
+    first_negative: bool = False
+    """Whether dense things were dark on that film."""
     sources: list[Source] = Field(min_length=1, max_length=MAX_FILMS)
     groups: list[Group] = Field(min_length=1, repr=False)
     tissue_signatures: list[Signature] = Field(default_factory=list, repr=False)
     landmarks: Landmarks = Field(repr=False)
+    rules: str | None = Field(default=None, max_length=100_000, repr=False)
+    """The TOML of a site's own pass marks for an acr-small."""
     calibration: Calibration | None = Field(default=None, repr=False)
 
     @model_validator(mode="after")
@@ -131,11 +137,17 @@ class Phantom(Record):
         )
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write phantom.json into the folder, whole or not at all, and return its path."""
+        """Write phantom.json into the folder, whole or not at all, and return its path.
+
+        Trends rest on an enrolment, so a different one that is already there is kept as phantom-ID.json.
+        """
         path = Path(folder, FILE_NAME)
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder) as scratch:
             (draft := Path(scratch, FILE_NAME)).write_bytes(self.to_bytes())
+            with suppress(InvalidRequest):
+                if (earlier := self.load(path)).id != self.id:
+                    shutil.copyfile(path, path.with_stem(f"phantom-{earlier.id}"))
             draft.replace(path)
         return path
 

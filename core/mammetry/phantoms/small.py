@@ -6,6 +6,7 @@ import numpy as np
 
 from mammetry.errors import FilmRejected
 from mammetry.films import Film
+from mammetry.phantoms.acr.small import enrolled_definition
 from mammetry.phantoms.enrolled import Placed, locate, make_landmarks, numbered
 from mammetry.phantoms.phantom import Group, Phantom, Source, fingerprint
 from mammetry.phantoms.regions import Click
@@ -15,7 +16,7 @@ from mammetry.visibility.shapes import Shape
 _REACH_MM = 8.0
 
 
-def enrol_small(films: Sequence[Film], clicks: list[Click], name: str) -> Phantom:
+def enrol_small(films: Sequence[Film], clicks: list[Click], name: str, rules: str | None) -> Phantom:
     x, y = np.rint(np.mean([click[2:] for click in clicks], axis=0))
     pose = Pose(x=x, y=y, rotation=0, pixels_per_mm=1 / films[0].require_pixel_size())
     places = pose.to_phantom([click[2:] for click in clicks]).tolist()
@@ -29,6 +30,8 @@ def enrol_small(films: Sequence[Film], clicks: list[Click], name: str) -> Phanto
             name=name,
             kind="acr-small",
             first_pose=pose,
+            first_negative=placed[0][1] < 0,
+            rules=rules,
             sources=[Source(fingerprint=fingerprint(film.pixels), share=0) for film, _, _ in placed],
             groups=groups,
             landmarks=make_landmarks(placed, [Shape(x, y, _REACH_MM) for x, y in places], 0),
@@ -36,6 +39,7 @@ def enrol_small(films: Sequence[Film], clicks: list[Click], name: str) -> Phanto
 
     placed: list[Placed] = [(films[0], _sign(phantom_of([(films[0], 1, pose)])), pose)]
     draft = phantom_of(placed)
+    enrolled_definition(draft)  # refuses wrong rules now, and not at the first film
     for number, film in enumerate(films[1:], 2):
         with numbered(number):
             fit = locate(film, draft)

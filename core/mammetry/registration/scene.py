@@ -92,4 +92,5 @@ def ring_spectra(image: Image, places: Points, signs: Image, per_mm: float) -> N
     rings -= rings.mean(axis=(1, 2), keepdims=True)
     rings *= np.sqrt(RINGS_MM, dtype="f4")[:, None]
     rings *= (signs / (np.linalg.norm(rings, axis=(1, 2)) + 1e-6))[:, None, None]
-    return np.ascontiguousarray(np.fft.rfft(rings).transpose(2, 0, 1))
+    # Rounding keeps the products clear of subnormal numbers, which are many times slower.
+    return np.ascontiguousarray(np.fft.rfft(rings).round(6).transpose(2, 0, 1))

@@ -6,6 +6,7 @@ pair gives a pose, which is then fitted to more and more of the landmarks and ju
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -71,18 +72,14 @@ def find_pose(scene: Scene, landmarks: Landmarks, scales: Sequence[float]) -> Fi
 def _guesses(
     scene: Scene, landmarks: Landmarks, scale: float
 ) -> Iterator[tuple[NDArray[np.float64], int, Points]]:
-    """Matrices from phantom mm to the scene's grid, each with its polarity and the anchor that it rests on."""
+    """Matrices from phantom mm to the scene's grid, each with its polarity and its anchor."""
     anchors, anchor_signs, spectra = landmarks.anchors
     places, signs = scene.blobs
     # Mirroring reverses each ring, which conjugates its spectrum.
     both_hands = np.concatenate([spectra.conj(), spectra], axis=1)
     products = both_hands @ scene.spectra(scale).transpose(0, 2, 1)
-    waves = np.exp(2j * np.pi * np.outer(np.arange(ANGLES), np.arange(len(products))) / ANGLES) * 2 / ANGLES
-    waves[:, [0, -1]] /= 2
     parts = np.concatenate([products.real, products.imag]).reshape(2 * len(products), -1)
-    likeness = (np.hstack([waves.real, -waves.imag]).astype("f4") @ parts).reshape(
-        ANGLES, 2, len(anchors), -1
-    )
+    likeness = (_waves() @ parts).reshape(ANGLES, 2, len(anchors), -1)
     best = likeness.max(axis=0).transpose(1, 0, 2).reshape(len(anchors), -1)
     # Some anchors look like many places. Those that single one out come first.
     standing = (best.max(axis=1) - best.mean(axis=1)) / (best.std(axis=1) + 1e-9)
@@ -94,6 +91,13 @@ def _guesses(
         ).matrix
         matrix[:, 2] = places[blob] - matrix[:, :2] @ anchors[anchor]
         yield matrix, int(signs[blob] * anchor_signs[anchor]), anchors[anchor]
+
+
+@cache
+def _waves() -> NDArray[np.float32]:
+    """The inverse Fourier transform as a matrix, which is quicker than an FFT for so many short series."""
+    units = np.eye(ANGLES // 2 + 1)
+    return np.fft.irfft(np.concatenate([units, 1j * units])).T.round(9).astype(np.float32)
 
 
 def _refine(

@@ -91,6 +91,7 @@ def _draft(name: str, groups: list[Group], placed: list[Placed], shares: list[fl
         kind="tormam",
         notes=_notes(groups),
         first_pose=placed[0][2],
+        first_negative=placed[0][1] < 0,
         sources=[
             Source(fingerprint=fingerprint(film.pixels), share=share)
             for (film, _, _), share in zip(placed, shares, strict=True)
