@@ -4,20 +4,20 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mammetry.blocks import block_means
+from mammetry.blocks import block_means, blur
 from mammetry.registration.pose import Pose
 
 _CELL = 1.0
 """The side in mm of the cells on which edges are looked for."""
 _ASPECT_TOLERANCE = 0.06
 _LEAST_SUPPORT = 0.6
-"""The share of a side that must show an edge. A label or a patch of raw beam may hide the rest."""
+"""The share of each of three sides that must show an edge. A label or raw beam may hide the rest."""
 
 Span = tuple[float, float]
 
@@ -50,13 +50,13 @@ def find_insert(pixels: NDArray[Any], pixel_size: float, size: Span, magnificati
         return None
     edges = _Edges(block_means(pixels, step))
     scales = magnification[0] / (step * pixel_size), magnification[1] / (step * pixel_size)
-    outlines = (
-        outline
-        for angle in edges.angles(shortest=min(size) * scales[0] * _LEAST_SUPPORT)
-        for turn in (0, 90)
-        for outline in edges.outlines(angle + turn, size, scales)
-    )
-    if (best := max(outlines, key=lambda outline: outline[0], default=None)) is None:
+    best = None
+    for angle in edges.angles(shortest=min(size) * scales[0] * _LEAST_SUPPORT):
+        outlines = [outline for turn in (0, 90) for outline in edges.outlines(angle + turn, size, scales)]
+        best = max([*outlines, best] if best else outlines, key=lambda outline: outline.support, default=None)
+        if best and best.support > 3.8:
+            break
+    if best is None:
         return None
     _, rough, extent, seen = best
     x, y = (np.array([rough.x, rough.y]) + 0.5) * step - 0.5
@@ -64,16 +64,28 @@ def find_insert(pixels: NDArray[Any], pixel_size: float, size: Span, magnificati
     return _refine(pixels, pose, size, extent, seen)
 
 
+class _Outline(NamedTuple):
+    support: float
+    """Up to 1 for each side."""
+    pose: Pose
+    extent: Span
+    seen: NDArray[np.bool_]
+    """Which of the left, right, top and bottom sides are on the film."""
+
+
 class _Edges:
     """The cells whose gradient stands well above that of their surroundings."""
 
     def __init__(self, cells: NDArray[Any]) -> None:
         across, down = cv2.Scharr(cells, cv2.CV_32F, 1, 0), cv2.Scharr(cells, cv2.CV_32F, 0, 1)
-        strength = np.hypot(across, down)
+        # Processing draws broad slopes beside strong edges, which would otherwise hide a weak edge on them.
+        across, down = (slope - blur(slope, 1.5) for slope in (across, down))
+        strength = cv2.magnitude(across, down)
         # Eight levels to an octave, so that OpenCV's fast median of bytes serves any grey scale.
         floor = max(float(strength.max()) * 2.0**-24, 1e-30)
         level = (8 * np.log2(np.maximum(strength, floor) / floor)).astype(np.uint8)
-        self.mask = (level > cv2.medianBlur(level, 15) + 12).astype(np.uint8)
+        crest = strength > 0.6 * cv2.dilate(strength, np.ones((5, 5), np.uint8))
+        self.mask = (crest & (level > cv2.medianBlur(level, 15) + 12)).astype(np.uint8)
         rows, columns = np.nonzero(self.mask)
         self.points = np.column_stack([columns, rows]).astype(np.float64)
         self.normals = np.column_stack([across[rows, columns], down[rows, columns]])
@@ -82,47 +94,45 @@ class _Edges:
     def angles(self, shortest: float) -> list[float]:
         """The directions, modulo a right angle, of the longest straight edges."""
         lines = cv2.HoughLines(self.mask, 2, math.radians(1), max(1, int(shortest)))
-        found: list[float] = []
-        for angle in [] if lines is None else np.degrees(lines.reshape(-1, 2)[:200, 1]).tolist():
-            if all(abs(math.remainder(angle - other, 90)) > 0.5 for other in found):
-                found.append(angle % 90)
-        return found[:8]
+        degrees = [] if lines is None else np.rint(np.degrees(lines.reshape(-1, 2)[:200, 1])) % 90
+        return list(dict.fromkeys(map(float, degrees)))[:8]
 
-    def outlines(
-        self, angle: float, size: Span, scales: Span
-    ) -> Iterator[tuple[float, Pose, Span, NDArray[np.bool_]]]:
-        """Each rectangle at this angle that the edges bear out: its merit, pose, extent and seen sides."""
+    def outlines(self, angle: float, size: Span, scales: Span) -> Iterator[_Outline]:
+        """Each rectangle at this angle that the edges bear out."""
         frame = Pose(x=0, y=0, rotation=angle, pixels_per_mm=1)
         places, facing = frame.to_phantom(self.points), np.abs(frame.to_phantom(self.normals)) > 0.9
         sides = [places[facing[:, axis]] for axis in (0, 1)]
         lines = [_lines(sides[axis][:, axis], size[1 - axis] * scales[0] / 2) for axis in (0, 1)]
         for spans, scale in _rectangles(lines, size, scales):
+            shares = (
+                self._support(frame, sides[axis], axis, at, spans[1 - axis])
+                for axis in (0, 1)
+                for at in spans[axis]
+            )
             support = np.array(
-                [
-                    self._support(frame, sides[axis], axis, at, spans[1 - axis])
-                    for axis in (0, 1)
-                    for at in spans[axis]
-                ]
+                list(itertools.takewhile(lambda share: not share < _LEAST_SUPPORT / 2, shares))
             )
             seen = ~np.isnan(support)
-            if seen.sum() >= 3 and support[seen].min() >= _LEAST_SUPPORT:
+            if len(seen) == 4 and np.count_nonzero(support >= _LEAST_SUPPORT) >= 3:
                 x, y = frame.to_film(np.mean(spans, axis=1))
                 width, length = np.ptp(spans, axis=1) / scale
                 pose = Pose(x=x, y=y, rotation=angle, pixels_per_mm=scale)
-                yield float(support[seen].sum()), pose, (width, length), seen
+                yield _Outline(float(support[seen].sum()), pose, (width, length), seen)
 
     def _support(self, frame: Pose, places: NDArray[Any], axis: int, at: float, span: Span) -> float:
-        """The share of a side that shows an edge, or NaN if the side is all but off the film."""
+        """The share of a side that shows an edge, or NaN if most of the side is off the film."""
         along = np.arange(span[0], span[1], 2.0)
         side = np.full((len(along), 2), at)
         side[:, 1 - axis] = along
-        cells = frame.to_film(side)
-        on_film = ((cells >= 2) & (cells <= np.array(self.mask.shape[::-1]) - 3)).all(axis=1)
-        if on_film.mean() < 0.25:
+        x, y = frame.to_film(side).T
+        height, width = self.mask.shape
+        on_film = (x >= 2) & (y >= 2) & (x <= width - 3) & (y <= height - 3)
+        if np.count_nonzero(on_film) < len(along) / 2:
             return math.nan
         near = places[np.abs(places[:, axis] - at) <= 1.5, 1 - axis]
-        shown = np.histogram(near, np.append(along, along[-1] + 2))[0] > 0
-        return float(shown[on_film].mean())
+        shown = np.bincount(np.searchsorted(along, near[near < span[1]]), minlength=len(along) + 1)[1:] > 0
+
+        return np.count_nonzero(shown & on_film) / len(along)
 
 
 def _lines(offsets: NDArray[Any], shortest: float) -> list[float]:
@@ -156,7 +166,7 @@ def _rectangles(lines: list[list[float]], size: Span, scales: Span) -> Iterator[
 
 
 def _refine(pixels: NDArray[Any], rough: Pose, size: Span, extent: Span, seen: NDArray[np.bool_]) -> Insert:
-    """Fit each seen side at full resolution. The sides are left, right, top and bottom."""
+    """Fit each seen side at full resolution."""
     pixels = pixels if pixels.dtype == np.uint16 else np.asarray(pixels, np.float32)
     offsets, slopes = np.full(4, math.nan), []
     for side in np.flatnonzero(seen):

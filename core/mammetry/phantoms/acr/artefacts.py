@@ -1,7 +1,7 @@
 """Whatever stands out of the wax and is none of its objects."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -10,6 +10,7 @@ import numpy as np
 from mammetry.blocks import Image, grow
 from mammetry.phantoms.acr.fibres import line_template
 from mammetry.phantoms.acr.masses import rim_template
+from mammetry.phantoms.acr.sites import Sighting, Site
 from mammetry.phantoms.acr.wax import Grid, Wax
 from mammetry.phantoms.result import Mark
 from mammetry.visibility.shapes import Shape, cover
@@ -18,7 +19,8 @@ from mammetry.visibility.statistics import search_threshold
 _FALSE_ALARMS = 1e-3
 """For each of the two searches of the whole insert."""
 _CLEARANCE_MM = 2.5
-_EDGE_MM = 2.0
+_EDGE_MM = 3.0
+_GLIMPSE = 8.0
 _LINE_MM = (0.7, 6.0)
 _ANGLES = np.arange(0, 180, 22.5).tolist()
 _BLOTCH_RADII_MM = (1.5, 3.0)
@@ -47,9 +49,9 @@ def without(grid: Grid, objects: Sequence[Shape], per_mm: float) -> Grid:
     )
 
 
-def find_artefacts(wax: Wax, objects: Sequence[Shape], per_mm: float) -> list[Artefact]:
-    """Plainest first within each kind. ``objects`` are all that were seen, in film pixels."""
-    spots = wax.spots
+def find_artefacts(wax: Wax, sightings: Mapping[Site, Sighting], per_mm: float) -> list[Artefact]:
+    """Streaks and blotches, then spots, each plainest first."""
+    spots, objects = wax.spots, [shape for sighting in sightings.values() for shape in sighting.shapes]
     plain = np.abs(spots.z) > search_threshold(2 * spots.area * spots.roughness, _FALSE_ALARMS)
     for shape in objects:
         plain &= _distances(spots.places, shape) > shape.radius + 0.7 * per_mm
@@ -57,7 +59,18 @@ def find_artefacts(wax: Wax, objects: Sequence[Shape], per_mm: float) -> list[Ar
         Artefact("specks", Shape(x, y, 0.3 * per_mm), z)
         for (x, y), z in zip(spots.places[plain].tolist(), spots.z[plain].tolist(), strict=True)
     ]
-    return found + _larger(without(wax.coarse, objects, per_mm), spots.area, per_mm)
+    missed = [site for site, sighting in sightings.items() if not sighting.shapes]
+    return [
+        artefact
+        for artefact in _larger(without(wax.coarse, objects, per_mm), spots.area, per_mm) + found
+        if not any(_could_be(artefact, site) for site in missed)
+    ]
+
+
+def _could_be(artefact: Artefact, site: Site) -> bool:
+    """Whether it may be a glimpse of an object that was just too faint to find."""
+    near = math.dist(artefact.shape[:2], site.place) < site.radius + site.reach
+    return near and artefact.kind == site.kind and 0 < artefact.z < _GLIMPSE
 
 
 def _distances(places: Image, shape: Shape) -> Image:
@@ -78,14 +91,14 @@ def _larger(grid: Grid, area: float, per_mm: float) -> list[Artefact]:
         ]
     )
     # The background is least sure along the edges of the wax.
-    strength = np.abs(responses).max(axis=0) * grow(np.pad(grid.usable, 1), -_EDGE_MM * cells)[1:-1, 1:-1]
+    strength = np.abs(responses).max(axis=0) * (grid.depth > _EDGE_MM * cells)
     least = search_threshold(2 * len(templates) * area, _FALSE_ALARMS)
     if strength.max() < least:
         return []
     count, labels = cv2.connectedComponents(grow(strength > least, 2 * cells).view(np.uint8))
     found = []
     for label in range(1, min(count, 100)):
-        rows, columns = np.nonzero(labels == label)
+        rows, columns = np.nonzero((labels == label) & (strength > least))
         which, peak = divmod(int(np.abs(responses[:, rows, columns]).argmax()), len(rows))
         z = float(responses[which, rows[peak], columns[peak]])
         x, y = grid.to_film((columns[peak], rows[peak])).tolist()

@@ -13,7 +13,7 @@ from mammetry.phantoms.acr.wax import Wax
 _PARTS = 8
 _CLEAR = NormalDist().inv_cdf(0.999)
 """An eighth of an object shows if noise alone would stand out as much only once in a thousand."""
-_SIZE_LAW_ERROR = {"fibre": 0.05, "mass": 0.1}
+_SIZE_LAW_ERROR = {"fibre": 0.03, "mass": 0.1}
 """How closely one object's contrast follows from that of the next larger."""
 
 

@@ -18,8 +18,8 @@ _SURROUND_MM = 1.5
 _OVERRUN_MM = 9.0
 """How far beyond each end the profile runs, to tell a fibre from a scratch or a dead line."""
 _MOST_LINES = 3
-_SHORTER = 13.8
-"""Chi-squared at 99.9%, for two ends: the evidence needed that a fibre is not whole."""
+_SHORTER = 18.4
+"""Chi-squared at 99.99%, for two ends: the evidence needed that a fibre is not whole."""
 _BREAK = 3.0
 """Standard deviations by which a stretch must fall short of half the fibre's contrast to be a break."""
 _SMOOTHING = 0.6

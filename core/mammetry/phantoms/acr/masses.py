@@ -16,28 +16,30 @@ _SIZES = range(-2, 4)
 """The diameters tried, as powers of the step: from 0.64 to 1.95 of the one given."""
 _LARGEST_MM = 18.0
 _SECTORS = 16
-_SECTOR_REACH = 1.6
+_SECTOR_REACH = 1.4
 _OUT_OF_ROUND = 0.15
 """The share by which a sector may be fuller or emptier than the rest."""
 
 
-def rim_template(radius: float, per_mm: float, x: float = 0.0, y: float = 0.0) -> Image:
+def rim_template(radius: float, per_mm: float) -> Image:
     """A band just inside a circle against one just outside. Of a small circle, the band is the whole."""
     band = _RIM_MM * per_mm
     half = math.ceil(radius + band)
     along = np.arange(-half, half + 1, dtype=np.float32)
-    beyond = np.hypot(along - x, along[:, None] - y) - radius
+    beyond = np.hypot(along, along[:, None]) - radius
     inner = np.clip(0.5 - beyond, 0, 1) * np.clip(beyond + band + 0.5, 0, 1)
     outer = np.clip(0.5 + beyond, 0, 1) * np.clip(band - beyond, 0, 1)
     return np.asarray(inner - outer * (inner.sum() / outer.sum()), np.float32)
 
 
 def read_mass(wax: Wax, site: Site) -> Sighting:
-    grid = wax.coarse
+    grid, cells = wax.coarse, site.per_mm / wax.coarse.side
     sizes = [size for size in _SIZES if 2 * site.radius * _SIZE_STEP**size <= _LARGEST_MM * site.per_mm]
     radii = [site.radius * _SIZE_STEP**size / grid.side for size in sizes]
     responses = [
-        grid.search(grid.standardised(rim_template(radius, site.per_mm / grid.side)), site.place, site.reach)
+        grid.search(
+            grid.standardised(rim_template(radius, cells)), site.place, site.reach, radius + _RIM_MM * cells
+        )
         for radius in radii
     ]
     heights = np.array([response.max() for response in responses])
@@ -49,20 +51,24 @@ def read_mass(wax: Wax, site: Site) -> Sighting:
     radius = radii[0] * grid.side * _SIZE_STEP ** summit(heights[None], best, 0)[0]
     x, y = grid.best(responses[best], site.place).tolist()
     shape = Shape(x, y, radius)
-    return Sighting(_border(wax.fine, shape), z, [shape])
+    border, all_round = _border(wax.fine, shape)
+    # A lump on the rim, or a line across it, answers the template too, but leaves most sectors empty.
+    return Sighting(border, z, [shape]) if all_round > z / 4 else Sighting()
 
 
-def _border(grid: Grid, shape: Shape) -> float:
-    """The share of the mass's sectors that are as full as a round mass's would be, noise allowed for."""
+def _border(grid: Grid, shape: Shape) -> tuple[float, float]:
+    """The share of sectors that are as full as the middling one, and the z of a mass with all of them so."""
     mass = grid.under(shape)
     x, y, half = round(mass.x), round(mass.y), math.ceil(_SECTOR_REACH * mass.radius)
     along = np.arange(-half, half + 1, dtype=np.float32)
     across, down = along + np.float32(x - mass.x), along[:, None] + np.float32(y - mass.y)
-    inside = np.hypot(across, down) <= _SECTOR_REACH * mass.radius
+    distance = np.hypot(across, down) / mass.radius
+    inside = (distance > 0.3) & (distance <= _SECTOR_REACH)
     sectors = np.floor(np.arctan2(down, across) / (2 * np.pi) * _SECTORS).astype(np.intp) % _SECTORS
     counts = np.bincount(sectors[inside], minlength=_SECTORS)
     means = np.bincount(sectors[inside], grid.window(x, y, half)[inside], _SECTORS) / counts.clip(1)
     one = (inside & (sectors == counts.argmax())).astype(np.float32)
     noise = 1 / float(grid.standardised(one).sum())
     usual = float(np.median(means))
-    return float(np.mean(np.abs(means - usual) <= _OUT_OF_ROUND * usual + 2.5 * noise))
+    alike = np.abs(means - usual) <= _OUT_OF_ROUND * usual + 3 * noise
+    return float(alike.mean()), usual / noise * math.sqrt(_SECTORS)

@@ -33,7 +33,7 @@ def read_insert(film: Film, wax: Wax, definition: AcrDefinition, pose: Pose) -> 
         own = [site for site in sites if site.kind == kind]
         sightings |= zip(own, as_shown(own, [read_object(wax, site) for site in own]), strict=True)
     objects = [shape for sighting in sightings.values() for shape in sighting.shapes]
-    artefacts = find_artefacts(wax, objects, pose.pixels_per_mm)
+    artefacts = find_artefacts(wax, sightings, pose.pixels_per_mm)
     observer = Observer(
         wax.plate.flat, NoiseSpectrum.measure(wax.plate.flat, wax.empty, wax.plate.pixel_size)
     )
@@ -81,10 +81,11 @@ def read_insert(film: Film, wax: Wax, definition: AcrDefinition, pose: Pose) -> 
         totals=totals,
         groups=groups,
         measurements=measurements,
-        marks=[artefact.mark for artefact in artefacts[-_MOST_MARKS:]],
+        marks=[artefact.mark for artefact in artefacts[:_MOST_MARKS]],
         repeat_reasons=_repeat_reasons(groups),
         notes=notes,
         pose=pose,
+        negative=wax.sign < 0,
     )
 
 

@@ -18,8 +18,10 @@ from mammetry.registration.pose import Points, Pose
 from mammetry.visibility.noise import NoiseSpectrum, power_spectrum
 from mammetry.visibility.plate import Plate, flatten
 from mammetry.visibility.shapes import Patch, Shape, cover
+from mammetry.visibility.statistics import robust_sd
 
 _FINE_MM = 0.2
+_GRIT_MM, _GRIT_HEIGHT = 2.2, 10.0
 _PLAIN_SPOT = 6.0
 """A spot that stands out this far could sway the search for a fibre or a mass, so it is wiped from the grids."""
 
@@ -29,7 +31,8 @@ class Grid:
     """Means of ``side`` x ``side`` film pixels. The first cell's centre is at ``origin`` on the film."""
 
     image: Image
-    usable: Image
+    depth: Image
+    """How many cells each one lies inside the clear wax."""
     origin: Points
     side: int
     spectrum: NoiseSpectrum
@@ -52,19 +55,22 @@ class Grid:
         variance = float(np.vdot(power_spectrum(padded), self.spectrum.on_grid(side))) / side**2
         return np.asarray(template / math.sqrt(max(variance, 1e-12)), np.float32)
 
-    def window(self, x: int, y: int, half: int) -> Image:
+    def window(self, x: int, y: int, half: int, image: Image | None = None) -> Image:
         """The square of cells about one, with zeros beyond the grid."""
         window = np.zeros((2 * half + 1, 2 * half + 1), np.float32)
-        under, part = Patch(x - half, y - half, window).on(self.image)
+        under, part = Patch(x - half, y - half, window).on(self.image if image is None else image)
         part[...] = under
         return window
 
-    def search(self, template: Image, place: Points, reach: float) -> Image:
-        """A square template's response on a square of cells about ``place``, and 0 beyond ``reach`` pixels."""
+    def search(self, template: Image, place: Points, reach: float, margin: float = 0) -> Image:
+        """A square template's response on a square of cells about ``place``.
+
+        It is 0 beyond ``reach`` pixels, and within ``margin`` cells of the wax's edge.
+        """
         cells = math.ceil(reach / self.side)
         x, y = np.rint(self.to_cells(place)).astype(int).tolist()
         response = cv2.matchTemplate(self.window(x, y, cells + len(template) // 2), template, cv2.TM_CCORR)
-        return np.asarray(response * within(cells))
+        return np.asarray(response * (within(cells) & (self.window(x, y, cells, self.depth) > margin)))
 
     def best(self, response: Image, place: Points) -> Points:
         """Where on the film a ``search`` about ``place`` peaked."""
@@ -144,16 +150,28 @@ def read_wax(film: Film, pose: Pose, low: ArrayLike, high: ArrayLike) -> Wax:
     wiped = cover(map(Shape, *places.T.tolist(), radii.tolist()), usable.shape, 0)
     empty = plate.pixels(plate.empty_blocks) & ~wiped
     side = max(1, round(_FINE_MM / pixel_size))
-    image = block_means(plate.flat * ~wiped, side)
+    means = block_means(plate.flat, side)
+    image = block_means(plate.flat * ~wiped, side) * ~_grit(means, side * pixel_size)
     fine = _grid(plate, image, side)
     return Wax(plate, empty, 1, fine, _grid(plate, block_means(image, 2), 2 * side), spots)
+
+
+def _grit(image: Image, cell: float) -> Image:
+    """The cells of small, dense lumps, too large to be found as spots. No object is both so small and so plain."""
+    height = np.abs(image) / np.float32(robust_sd(image[::3, ::3][image[::3, ::3] != 0]))
+    if height.max() < _GRIT_HEIGHT:
+        return np.zeros(image.shape, bool)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats((height > 0.4 * _GRIT_HEIGHT).view(np.uint8))
+    small = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) * cell <= _GRIT_MM
+    return grow((small & (np.bincount(labels[height >= _GRIT_HEIGHT], minlength=count) > 0))[labels], 1)
 
 
 def _grid(plate: Plate, image: Image, side: int) -> Grid:
     rows, columns = (np.arange(extent) * side // plate.side for extent in image.shape)
     spectrum = NoiseSpectrum.measure(image, plate.empty_blocks[rows][:, columns], side * plate.pixel_size)
-    usable = plate.zone_blocks[rows][:, columns] > 0
-    return Grid(image, usable, np.array([plate.left, plate.top]) + (side - 1) / 2, side, spectrum)
+    usable = np.pad(plate.zone_blocks[rows][:, columns], 1).view(np.uint8)
+    depth = cv2.distanceTransform(usable, cv2.DIST_L2, 3)[1:-1, 1:-1]
+    return Grid(image, depth, np.array([plate.left, plate.top]) + (side - 1) / 2, side, spectrum)
 
 
 def _outside(pose: Pose, low: ArrayLike, high: ArrayLike) -> Callable[[Points], Image]:

@@ -13,25 +13,26 @@ _BAND = 0.25
 def noise_power(noise: Image, usable: Image, pixel_size: float) -> NDArray[np.float64] | None:
     """Rows of frequency (cycles/mm) and power (value² mm²): over all directions, along x, and along y.
 
-    ``noise`` has no trend left. The axes themselves are left out, as they hold the detector's row and column
+    ``noise`` has no trend left. The axes and the lines beside them are left out, as they hold the detector's row and column
     noise. None if no whole tile is usable.
     """
+    window = np.outer(np.hanning(_TILE), np.hanning(_TILE))
     power, count = np.zeros((_TILE, _TILE // 2 + 1)), 0
     for top in range(0, noise.shape[0] - _TILE + 1, _TILE // 2):
         for left in range(0, noise.shape[1] - _TILE + 1, _TILE // 2):
             tile = np.s_[top : top + _TILE, left : left + _TILE]
             if usable[tile].all():
-                power += np.abs(np.fft.rfft2(noise[tile])) ** 2
+                power += np.abs(np.fft.rfft2(noise[tile] * window)) ** 2
                 count += 1
     if count == 0:
         return None
-    power *= pixel_size**2 / _TILE**2 / count
+    power *= pixel_size**2 / np.square(window).sum() / count
     spacing = 1 / (_TILE * pixel_size)
     across, down = np.meshgrid(np.arange(_TILE // 2 + 1), np.abs(np.fft.fftfreq(_TILE, 1 / _TILE)))
-    width = max(_BAND, 2 * spacing)
+    width = max(_BAND, 3 * spacing)
     bands = np.rint(np.hypot(across, down) * spacing / width).astype(int)
     last = int(0.5 / pixel_size / width - 0.5)
-    off_axes = (across > 0) & (down > 0)
+    off_axes = (across > 1) & (down > 1)
     curves = [
         np.bincount(bands[part], power[part])[1 : last + 1] / np.bincount(bands[part])[1 : last + 1]
         for part in (off_axes, off_axes & (down <= 7), off_axes & (across <= 7))
