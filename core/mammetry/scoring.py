@@ -36,7 +36,7 @@ def score(
     it, the film is recognised among ``known`` and the built-in phantoms. ``calibration`` overrides the
     phantom's own, which overrides the shipped one.
 
-    Raises FilmRejected if the film cannot be read or does not show the phantom. It is never scored 0 for that.
+    Raises FilmRejected if the film cannot be read or does not show the phantom.
     """
     try:
         options = ScoreOptions(pixel_size=pixel_size, features=features)
@@ -72,13 +72,13 @@ def _scorer(phantom: Phantom | Scorer, calibration: CalibrationSource, features:
 
 def _apply(scorer: Scorer, film: Film, options: ScoreOptions) -> Score:
     findings = scorer.measure(film, scorer.locate(film))
-    graded = isinstance(scorer, Enrolled) and scorer.kind == "tormam"
+    calibration = scorer.calibration if isinstance(scorer, Enrolled) and scorer.kind == "tormam" else None
     return Score(
         **dict(findings),
         phantom=scorer.name,
         phantom_kind=scorer.kind,
         phantom_id=scorer.id,
-        calibration=scorer.calibration.identity if graded and isinstance(scorer, Enrolled) else None,
+        calibration=calibration.identity if calibration else None,
         width=film.pixels.shape[1],
         height=film.pixels.shape[0],
         pixel_size=film.pixel_size,
@@ -108,7 +108,7 @@ def _recognise(scorers: list[Scorer], film: Film, options: ScoreOptions) -> Scor
 
 
 def _likeliest_first(scorers: list[Scorer]) -> Iterator[Scorer]:
-    """An enrolled phantom is seldom much magnified, so that longer search waits until the rest have failed."""
+    """A phantom is seldom much magnified, so that longer search waits until the rest have failed."""
     for scorer in scorers:
         yield replace(scorer, scales=USUAL_SCALES) if isinstance(scorer, Enrolled) else scorer
     for scorer in scorers:

@@ -46,8 +46,8 @@ def command(
 ) -> None:
     """Enrol your own copy of a phantom from films of it.
 
-    One film will do. Three or more, with the phantom moved a little between them, place the faintest details
-    too. Check enrolment.png; to correct it, edit regions.csv and enrol again with --regions. A phantom that is
+    One film will do. Three or more, with the phantom moved a little between them, place fainter details.
+    Check enrolment.png; to correct it, edit regions.csv and enrol again with --regions. A phantom that is
     already in the folder is kept beside the new one, as phantom-ID.json.
 
     \b

@@ -9,14 +9,16 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
-from mammetry.blocks import Image, block_means, blur, local_median
+from mammetry.blocks import Image, block_means, blur
+from mammetry.visibility.plate import flatten
+from mammetry.visibility.shapes import Shape
 
 PAPER, INK, FAINT = "#16191d", "#f2f2f2", "#a9b1ba"
 KIND_COLOURS = ("#ffd24d", "#5cd6ff", "#8cf08c")
 WARNING = "#ff7a6b"
 
 _LONGEST_SIDE = 1400
-_BACKGROUND_MM = 5.0
+_LEAST_PLATE_MM = 15.0
 
 Place = tuple[float, float]
 
@@ -30,7 +32,12 @@ class FilmPicture:
     """The part of a film round some circles, with its shading removed so that faint details show."""
 
     def __init__(
-        self, pixels: Image, sign: int, pixel_size: float, circles: Sequence[tuple[float, float, float]]
+        self,
+        pixels: Image,
+        sign: int,
+        pixel_size: float,
+        circles: Sequence[tuple[float, float, float]],
+        details: Sequence[Shape],
     ) -> None:
         size = np.array(pixels.shape[::-1])
         places, radii = np.array(circles).reshape(-1, 3)[:, :2], np.array(circles).reshape(-1, 3)[:, 2:]
@@ -41,23 +48,18 @@ class FilmPicture:
         part = pixels[self.top : bottom, self.left : right]
         side = max(1, max(part.shape) // _LONGEST_SIDE)
         self.scale = _LONGEST_SIDE / max(part.shape)
+        self._matrix = np.array([[1, 0, 0.5 - self.left], [0, 1, 0.5 - self.top]]) * self.scale
+        self._matrix[:, 2] -= 0.5
         zoom = self.scale * side
         smoothing = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
         image = sign * cv2.resize(block_means(part, side), None, fx=zoom, fy=zoom, interpolation=smoothing)
-        image -= local_median(image, min(round(_BACKGROUND_MM * self.scale / pixel_size), *image.shape))
-        image = blur(image, 1.0)
-        inside = np.zeros(image.shape, np.uint8) + (not circles)
-        for x, y, radius in circles:
-            cv2.circle(
-                inside, np.rint(self.at((x, y))).astype(int).tolist(), round(radius * self.scale), 1, -1
-            )
-        noise = 1.4826 * np.median(np.abs(image[inside > 0])) if inside.any() else 1.0
-        grey = 95 + 62 * np.arcsinh(image / (3.5 * noise + 1e-9))
+        grey = _shown(image, pixel_size / self.scale, [shape.mapped(self._matrix) for shape in details])
         self.picture = Pillow.fromarray(grey.clip(0, 255).astype(np.uint8)).convert("RGB")
         self.pen = ImageDraw.Draw(self.picture)
 
     def at(self, place: Place) -> Place:
-        return (place[0] - self.left + 0.5) * self.scale - 0.5, (place[1] - self.top + 0.5) * self.scale - 0.5
+        x, y = self._matrix @ (*place, 1)
+        return x, y
 
     def circle(self, place: Place, radius: float, colour: str, gap: float = 0) -> None:
         self.pen.circle(self.at(place), radius * self.scale + gap, outline=colour)
@@ -87,6 +89,20 @@ class FilmPicture:
         half = font(size).getlength(text) / 2 + 2
         x, y = min(max(x, half), self.picture.width - half), min(max(y, size), self.picture.height - size)
         self.pen.text((x, y), text, colour, font(size), anchor="mm", stroke_width=2, stroke_fill=PAPER)
+
+
+def _shown(image: Image, pixel_size: float, details: Sequence[Shape]) -> Image:
+    """Grey levels: the plate under the details in units of its noise, and the rest dimly as it is."""
+    low, high = np.percentile(image[::8, ::8], (1, 99))
+    grey = 15 + 55 * np.clip((image - low) / (high - low + 1e-9), 0, 1)
+    if min(image.shape) * pixel_size > _LEAST_PLATE_MM:
+        plate = flatten(image, 1, pixel_size, (0, 0, *image.shape[::-1]), details)
+        if plate.usable.any():
+            flat = blur(plate.flat, 1.0)
+            noise = 1.4826 * np.median(np.abs(flat[plate.usable][::7])) + 1e-9
+            part = grey[: flat.shape[0], : flat.shape[1]]
+            np.copyto(part, 100 + 62 * np.arcsinh(flat / (3.5 * noise)), where=plate.usable)
+    return np.asarray(grey)
 
 
 def sheet(

@@ -7,6 +7,7 @@ from mammetry.films import FilmSource, read_film
 from mammetry.phantoms.phantom import Phantom
 from mammetry.phantoms.regions import GROUPS
 from mammetry.reports.drawing import KIND_COLOURS, FilmPicture, sheet
+from mammetry.visibility.shapes import Shape
 
 _GROUP_MM = 12.0
 
@@ -15,7 +16,13 @@ def enrolment_files(first_film: FilmSource, phantom: Phantom) -> dict[str, bytes
     pose, proposal = phantom.first_pose, Proposal.of(phantom)
     circles = [(click.x, click.y, _GROUP_MM * pose.pixels_per_mm) for click in proposal.clicks]
     pixels = read_film(first_film).pixels
-    picture = FilmPicture(pixels, -1 if phantom.first_negative else 1, 1 / pose.pixels_per_mm, circles)
+    picture = FilmPicture(
+        pixels,
+        -1 if phantom.first_negative else 1,
+        1 / pose.pixels_per_mm,
+        circles,
+        [Shape(x, y, 1) for x, y, _ in circles],
+    )
     colours = dict(zip(GROUPS[phantom.kind], KIND_COLOURS, strict=True))
     for group, (kind, name, x, y) in zip(phantom.groups, proposal.clicks, strict=True):
         for detail in group.details:

@@ -10,6 +10,7 @@ from mammetry.films import Film
 from mammetry.phantoms.result import GroupScore, Score
 from mammetry.phantoms.tormam.textures import Region, particle_texture
 from mammetry.reports.drawing import KIND_COLOURS, WARNING, FilmPicture, sheet
+from mammetry.visibility.shapes import Shape
 
 _PANEL = 190
 _LINE_LENGTH = 140
@@ -18,7 +19,7 @@ _LINE_LENGTH = 140
 def overlay(film: Film, score: Score) -> bytes:
     sign = -1 if score.negative else 1
     circles = [(group.x, group.y, group.radius) for group in score.groups]
-    picture = FilmPicture(film.pixels, sign, score.pixel_size or 0.1, circles)
+    picture = FilmPicture(film.pixels, sign, score.pixel_size or 0.1, circles, _shapes(score))
     colours = dict(zip(score.totals, KIND_COLOURS * len(score.totals), strict=False))
     for mark in score.marks:
         if mark.points:
@@ -38,6 +39,14 @@ def overlay(film: Film, score: Score) -> bytes:
             panels.append((f"Perturbation {group.name}: grade {_grades(group)}", _perturbation(region)))
         _draw_group(picture, group, region, colour)
     return sheet(_heading(score), picture.picture, panels)
+
+
+def _shapes(score: Score) -> list[Shape]:
+    shapes = [Shape(group.x, group.y, 1) for group in score.groups if group.grades is not None]
+    for detail in (detail for group in score.groups for detail in group.details):
+        x, y = detail.ends[1] if detail.ends else (detail.x, detail.y)
+        shapes.append(Shape(detail.x, detail.y, detail.radius, x - detail.x, y - detail.y))
+    return shapes
 
 
 def _draw_group(picture: FilmPicture, group: GroupScore, region: Region | None, colour: str) -> None:

@@ -54,7 +54,7 @@ def detect(flat: Image, empty: Image, pixel_size: float, sizes: Sizes) -> dict[s
             if (visibility := observer.visibility(shape)) >= THRESHOLDS[kind]:
                 found[kind].append(Found(shape, visibility))
                 _wipe(observer, shape, margin)
-    taken = cover((item.shape for items in found.values() for item in items), flat.shape, margin)
+    taken = cover((item.shape for items in found.values() for item in items), flat.shape, 3 * margin)
     found["point"] = _points(Observer(flat * ~taken, spectrum), point, THRESHOLDS["point"], alone=False)
     if found["disk"]:
         radius = float(
@@ -69,7 +69,7 @@ def detect(flat: Image, empty: Image, pixel_size: float, sizes: Sizes) -> dict[s
 
 
 def round_spots(blocks: Image, empty: Image, block_size: float) -> list[Found]:
-    """Plain spots a few mm wide, bright (positive) or dark, in blocks. Dust and lines are too thin to count."""
+    """Plain spots a few mm wide, bright (positive) or dark. Dust and lines are too thin to count."""
     smooth = blur(cv2.medianBlur(blocks, 5), 0.5 / block_size)
     smooth /= 1.4826 * np.median(np.abs(smooth[empty])) + 1e-9
     places = peaks(np.abs(smooth), 6.0, radius=round(2 / block_size))
@@ -95,8 +95,10 @@ def _points(observer: Observer, point: Shape, least: float, *, alone: bool) -> l
     places = peaks(response, least, radius=max(1, round(0.15 / pixel_size)))[:10_000]
     heights = response[places[:, 1], places[:, 0]]
     if alone and len(places):
-        ring = sample(response, places[:, None] + _ring(0.6 / pixel_size))
-        lone = np.minimum(ring[:, :16], ring[:, 16:]).max(axis=1) < 0.4 * heights
+        rings = [sample(response, places[:, None] + _ring(mm / pixel_size)) for mm in (0.4, 0.7, 1.0, 1.3)]
+        lone = (
+            np.sort(rings, axis=0)[:2].mean(axis=0).max(axis=1) < 0.35 * heights
+        )  # it runs on in no direction
         places, heights = places[lone], heights[lone]
     return [
         Found(point.moved(*summit(response, x, y)), height)

@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
 
 
 def relative_visibility(kind: Sightings) -> Estimate | None:
-    """The least-squares ratio of seen to expected. Plain details count most, and missing ones bias nothing."""
+    """The least-squares ratio of seen to expected. Plain details count most; missing ones bias nothing."""
     seen, expected = np.asarray(kind.seen, float), np.asarray(kind.expected, float)
     seen, expected = seen[np.isfinite(seen)], expected[np.isfinite(seen)]
     if (weight := float(expected @ expected)) <= 0:

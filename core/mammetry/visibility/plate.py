@@ -22,7 +22,7 @@ _LEAST_AREA_MM2 = 150.0
 
 @dataclass(frozen=True, eq=False)
 class Plate:
-    """Part of a film. Its arrays are indexed from (left, top), and those called blocks are ``side`` coarser."""
+    """Part of a film. Its arrays start at (left, top). Those called blocks are ``side`` times coarser."""
 
     left: int
     top: int

@@ -52,7 +52,8 @@ def check_identity(reading: Reading, fit: Fit) -> None:
 def _other(cause: str) -> FilmRejected:
     return FilmRejected(
         "phantom_not_found",
-        f"The film shows a phantom like the enrolled one, but {cause}. Enrol this phantom, or name the right one.",
+        f"The film shows a phantom like the enrolled one, but {cause}. "
+        "Enrol this phantom, or name the right one.",
     )
 
 

@@ -1,10 +1,12 @@
 """The physical figures that say which way a film has changed: signal, noise, contrast and sharpness."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
 from mammetry.films import Film
+from mammetry.phantoms.definition import read_definition, shipped
 from mammetry.phantoms.result import Measurement
 from mammetry.phantoms.tormam.reading import GroupReading, Reading
 from mammetry.visibility.shapes import Patch, Shape
@@ -16,10 +18,13 @@ _LEAST_RESPONSE = 12.0
 def physical_figures(film: Film, reading: Reading, groups: list[GroupReading]) -> dict[str, Measurement]:
     plate = reading.plate
     level = float(plate.level_blocks[plate.empty_blocks].mean(dtype=float))
-    signal = 2**film.bits - 1 - level if film.inverted else level
+    stored = 2**film.bits - 1 - level if film.inverted else level
+    signal = (
+        stored if film.acquisition.intent == "processed" else stored - _offset(film.acquisition.manufacturer)
+    )
     spread = math.sqrt(np.mean(plate.flat[plate.pixels(plate.empty_blocks)] ** 2, dtype=float))
     noise = spread * float(plate.noise_blocks[plate.empty_blocks].mean(dtype=float))
-    figures = {"pixel_value": Measurement(value=signal), "pixel_noise": Measurement(value=noise)}
+    figures = {"pixel_value": Measurement(value=stored), "pixel_noise": Measurement(value=noise)}
     if (step := _disk_step(reading, groups)) is not None:
         figures["cnr"] = Measurement(value=step / noise)
     if signal > 0:
@@ -32,8 +37,14 @@ def physical_figures(film: Film, reading: Reading, groups: list[GroupReading]) -
     return figures
 
 
+@lru_cache
+def _offset(manufacturer: str | None) -> float:
+    """A raw film's value at no exposure, from the table that the flat field uses."""
+    return read_definition(shipped("flat")).offset_for(manufacturer)
+
+
 def _disk_step(reading: Reading, groups: list[GroupReading]) -> float | None:
-    """The mean grey-level step of the disks, taken well inside their edges so that blur does not change it."""
+    """The disks' mean step in grey level, taken well inside their edges, where blur does not reach."""
     plate, steps, expected = reading.plate, [], []
     for group in groups:
         for shape in group.shapes if group.group.kind == "disk" else []:

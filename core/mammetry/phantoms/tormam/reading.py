@@ -145,6 +145,8 @@ def read(film: Image, sign: int, pose: Pose, groups: Sequence[Group], landmarks:
     ]
     dust, defects = find_defects(contrast, allowed, plate.pixel_size)
     plate.flat[dust], plate.usable[dust] = 0, False
+    inland = grow(plate.zone_blocks > 0, -4)  # sharpening leaves a fringe along an edge, which is no dust
+    defects = [defect for defect in defects if plate.at(inland, defect.x, defect.y)]
 
     readings = []
     for group, own, stray in zip(groups, shapes, strays, strict=True):
@@ -204,10 +206,13 @@ def _allowed(group: Group, shapes: list[Shape], specks: Image) -> list[tuple[Sha
     turn, out = 2.4 * np.arange(31), 0.8 * radius * np.sqrt(np.linspace(0, 1, 31)) * (group.kind == "disk")
     places = np.stack([x + along * dx + out * np.cos(turn), y + along * dy + out * np.sin(turn)], axis=-1)
     levels = np.median(sample(specks, places), axis=1)
-    if group.kind == "particles":
-        expected = np.array([detail.visibility for detail in group.details])
-        levels = expected * np.sort(levels / expected)[(len(levels) - 1) // 2]
-    return list(zip(shapes, (2 * levels).tolist(), strict=True))
+    if group.kind != "particles":
+        return list(zip(shapes, (2 * levels).tolist(), strict=True))
+    expected = np.array([detail.visibility for detail in group.details])
+    levels = expected * np.sort(levels / expected)[(len(levels) - 1) // 2]
+    # Where the enrolled particles show, a speck like them is one that enrolment missed.
+    whole = Shape(x.mean(), y.mean(), 1.3 * np.hypot(x - x.mean(), y - y.mean()).max())
+    return [*zip(shapes, levels.tolist(), strict=True), (whole, float(np.median(levels)))]
 
 
 def _visibility(observer: Observer, plate: Plate, shape: Shape) -> float:
