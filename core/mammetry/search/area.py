@@ -56,4 +56,4 @@ def _read_mask(source: FilmSource, shape: tuple[int, ...]) -> Mask:
     if values.shape != shape:
         theirs, ours = (" x ".join(map(str, sides[::-1])) for sides in (values.shape, shape))
         raise InvalidRequest("invalid_mask", f"The mask is {theirs} pixels, and the film is {ours}.")
-    return np.not_equal(values, 0)
+    return values.astype(bool)

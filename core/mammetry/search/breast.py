@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mammetry.blocks import block_means, enlarge, grow
+from mammetry.blocks import block_means, blur, enlarge, grow
 from mammetry.films import Film
 
 # The outline is found on cells of about 1 mm, and these sizes are in cells.
@@ -35,7 +35,7 @@ class Tissue:
 
     @cached_property
     def _detail(self) -> NDArray[np.float32]:
-        return np.abs(self._cells - cv2.GaussianBlur(self._cells, (0, 0), 1 / self._cell_size))
+        return np.abs(self._cells - blur(self._cells, 1 / self._cell_size))
 
     @cached_property
     def _breast(self) -> NDArray[np.bool_] | None:
@@ -70,7 +70,7 @@ def _find_breast(cells: NDArray[np.float32], detail: NDArray[np.float32]) -> NDA
     breasts = areas >= max(_LEAST_AREA, areas.max() / 4)
     if not breasts.any():
         return None
-    outline = breasts[labels]
+    outline = np.isin(labels, np.flatnonzero(breasts))
     for _ in range(_CORNER):
         outline = grow(outline, 1) & dense
     rise = cv2.dilate(cells, np.ones((2 * _MARGIN + 1,) * 2, np.uint8)) - cells

@@ -21,6 +21,7 @@ SPOTS_PER_CM2 = 1.0
 
 MOST_CLUSTERS = 10
 
+_LEAST_DEPTH = 0.25  # of a match's lead over the median: any less is a ripple on a scratch or a strong vessel
 _FEWEST_SPOTS = 20
 _CANDIDATES_PER_SPOT = 20
 _CELLS_ACROSS = 6  # depth is measured on a map pooled until an example is about this wide
@@ -47,7 +48,11 @@ def find_clusters(distances: Distances, pixel_size: float, size: float) -> list[
     reach = max(2, round(size / cell_size))
 
     places = best_places(cells, _CANDIDATES_PER_SPOT * count, max(2, reach * 0.4))
-    depths = _depths(cells, places, reach)
+    if not len(places):
+        return []
+    known = cells[np.isfinite(cells)]
+    depths = _depths(np.minimum(cells, known.max()), places, reach)
+    depths[depths < _LEAST_DEPTH * (np.median(known) - cells[places[:, 1], places[:, 0]])] = 0
     deepest = np.argsort(-depths, kind="stable")[: min(count, np.count_nonzero(depths > 0))]
     if not deepest.size:
         return []
@@ -59,18 +64,13 @@ def find_clusters(distances: Distances, pixel_size: float, size: float) -> list[
 
 def _depths(cells: Distances, places: NDArray[np.intp], reach: int) -> Floats:
     """How far a flood must rise from each place to get ``reach`` away, or out of the searched area."""
-    if not len(places):
-        return np.empty(0)
-    worst = cells[np.isfinite(cells)].max()
-    ground = np.pad(
-        np.nan_to_num(cells, nan=-np.inf, posinf=worst, neginf=-np.inf), reach, constant_values=-np.inf
-    )
+    ground = np.pad(np.where(np.isnan(cells), -np.inf, cells), reach, constant_values=-np.inf)
     width = 2 * reach + 1
     patches = np.lib.stride_tricks.sliding_window_view(ground, (width, width))[places[:, 1], places[:, 0]]
     outside = np.hypot(*np.mgrid[-reach : reach + 1, -reach : reach + 1]) >= reach
     # The patches are stacked into one image. Their rims are fixed, so nothing leaks from one to the next.
     floor = patches.reshape(-1, width)
-    water = np.where(outside | np.isneginf(patches), patches, worst).reshape(-1, width)
+    water = np.where(outside | np.isneginf(patches), patches, np.inf).reshape(-1, width)
     for _ in range(width):
         water = np.maximum(floor, cv2.erode(water, np.ones((3, 3), np.uint8)))
     return np.asarray(water[reach::width, reach] - floor[reach::width, reach], np.float64)
@@ -80,7 +80,8 @@ def gather(spots: Floats, weights: Floats, window: float, margin: float) -> list
     """Move a window from each spot to the centre of those in it. Take the fullest, then the next."""
 
     def nearness(centres: Floats) -> Floats:
-        return np.maximum(1 - (np.hypot(*(centres.T[:, :, None] - spots.T[:, None])) / window) ** 2, 0)
+        gaps: Floats = np.hypot(*(centres.T[:, :, None] - spots.T[:, None]))
+        return np.maximum(1 - np.square(gaps / window), 0)
 
     centres = spots
     for _ in range(5):
@@ -94,6 +95,7 @@ def gather(spots: Floats, weights: Floats, window: float, margin: float) -> list
             break
         members = shares[best] > 0
         radius = max(math.dist(spot, centres[best]) for spot in spots[members]) + margin
-        found.append(Gathering(*centres[best], radius, float(scores[best]), int(members.sum())))
+        x, y = centres[best].tolist()
+        found.append(Gathering(x, y, radius, float(scores[best]), int(members.sum())))
         shares[:, members] = 0
     return found

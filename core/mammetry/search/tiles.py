@@ -58,7 +58,8 @@ def measure(
 
 def _watched(pool: Executor, watch: Watch, task: Callable[[int], None], numbers: range) -> Iterator[None]:
     for _ in pool.map(task, numbers):
-        yield watch.advance()
+        watch.advance()
+        yield
 
 
 def _run_length(plan: SearchPlan) -> int:

@@ -112,7 +112,7 @@ class FilmSieve:
         shifts = np.rint(slope * np.arange(len(image))).astype(np.int64)
         scales = np.floor(self._lengths / math.hypot(1, slope) + 0.500001).astype(np.int64)
         white = np.uint16(65535) if self.dtype == np.uint16 else np.float32(np.inf)
-        sieve_rectangle(image, shifts, tuple(region), _stages(scales), self._peaks, white, planes)
+        sieve_rectangle(image, shifts, region[:], _stages(scales), self._peaks, white, planes)
 
 
 def grey_levels(pixels: NDArray[Any], *, negative: bool = False) -> NDArray[Any]:
