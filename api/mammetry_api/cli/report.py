@@ -23,7 +23,7 @@ def _options(function: Callable[..., None]) -> Callable[..., None]:
 def command() -> None:
     """Fetch reports from a running service, with the token in MAMMETRY_TOKEN.
 
-    With no service, `mammetry trend FOLDER --out DIR --film-reports` writes the same reports.
+    With no service, `mammetry score --pdf` and `mammetry trend` write the same reports.
     """
 
 

@@ -23,7 +23,10 @@ def _on_the_wall_clock(moment: datetime) -> datetime:
 Id = Annotated[int, Field(ge=1, le=2**31 - 1)]
 JobId = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
 Prose = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000, pattern=r"^[\P{Cc}\t\r\n]*$")
+    str,
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=2000, pattern=r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"
+    ),
 ]
 LocalTime = Annotated[datetime, AfterValidator(_on_the_wall_clock)]
 

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from mammetry_api.http import problems, sessions
 from mammetry_api.http.context import caller
-from mammetry_api.http.routing import public
+from mammetry_api.http.routing import needs, public
 from mammetry_api.pages.base import pages
 from mammetry_workers.access import NotSignedIn, Role, Throttled
 
@@ -32,7 +32,7 @@ def sign_in() -> ResponseReturnValue:
 
 
 @pages.post("/sign-out")
-@public
+@needs(Role.SUBMIT, Role.READ)
 def sign_out() -> ResponseReturnValue:
     sessions.sign_out()
     return redirect(url_for("pages.sign_in"), 303)

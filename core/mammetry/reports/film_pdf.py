@@ -10,7 +10,7 @@ from mammetry.reports import paper, wording
 from mammetry.reports.review import FilmReview
 from mammetry.reports.wording import change, figure, moment
 from mammetry.trending import identify, measured_values
-from mammetry.trends import measure, verdict_label
+from mammetry.trends import measure
 
 _PICTURE_PIXELS = 1400
 
@@ -42,14 +42,17 @@ def _outcome(score: Score, review: FilmReview | None) -> list[Flowable]:
         reason = " ".join([*score.failures, *score.repeat_reasons, "It was not compared with a baseline."])
         return [paper.banner(verdict, wording.pass_mark(score.passed), reason), *remarks]
     judgement = review.judgement
-    label = verdict_label(judgement.verdict, judgement.drifting)
     signed = f"Signed off by {review.signed_by}, {moment(review.signed_at)}."
     facts = [
         signed if review.signed_by else "Not signed off.",
         "The film meets its phantom's pass marks." if score.passed else "",
         review.baseline.summary if review.baseline else "",
     ]
-    return [paper.banner(judgement.verdict, label, judgement.reason), paper.text(" ".join(facts)), *remarks]
+    return [
+        paper.banner(judgement.verdict, judgement.label, judgement.reason),
+        paper.text(" ".join(facts)),
+        *remarks,
+    ]
 
 
 def _measurements(score: Score, review: FilmReview | None) -> Flowable:

@@ -8,7 +8,7 @@ from mammetry.reports import paper
 from mammetry.reports.control_chart import control_chart
 from mammetry.reports.wording import ABSENT, change, figure, moment
 from mammetry.trending import SeriesHistory, UnitHistory
-from mammetry.trends import FLAGGED, measure, verdict_label
+from mammetry.trends import FLAGGED, measure
 
 _METHOD = (
     "Each film is compared with its series' baseline. The limits are prediction limits from the baseline's "
@@ -61,7 +61,7 @@ def _series(series: SeriesHistory) -> list[Flowable]:
         alarms = [
             (
                 moment(point.observation.taken_at),
-                verdict_label(point.judgement.verdict, point.judgement.drifting),
+                point.judgement.label,
                 point.judgement.reason,
                 point.signed_by or "unsigned",
             )
@@ -86,7 +86,7 @@ def _films(series: SeriesHistory) -> Flowable:
             change(point.judgement.percent),
             figure(point.observation.values.get("kvp")),
             figure(point.observation.values.get("mas")),
-            verdict_label(point.judgement.verdict, point.judgement.drifting),
+            point.judgement.label,
             point.signed_by or ABSENT,
         )
         for point in series.points

@@ -36,10 +36,17 @@ class Judgement(Record):
     other_beam: bool = False
     """Whether the voltage, target or filter is one that the baseline lacks."""
 
+    @property
+    def status(self) -> Verdict | Literal["drifting"]:
+        """The verdict as people are shown it, which tells a drift from other warnings."""
+        return "drifting" if self.verdict == "warning" and self.drifting else self.verdict
 
-def verdict_label(verdict: str, drifting: bool = False) -> str:
-    if verdict == "warning" and drifting:
-        return "Drifting"
+    @property
+    def label(self) -> str:
+        return verdict_label(self.status)
+
+
+def verdict_label(verdict: str) -> str:
     return "OK" if verdict == "ok" else verdict.replace("_", " ").capitalize()
 
 

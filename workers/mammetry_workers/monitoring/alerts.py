@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from mammetry.records import Record
 from mammetry.trending import Setup
-from mammetry.trends import FLAGGED, Judgement, verdict_label
+from mammetry.trends import FLAGGED, Judgement
 from mammetry_workers import deliveries
 from mammetry_workers.monitoring import standing
 from mammetry_workers.monitoring.ledger import NEWEST_FIRST
@@ -41,10 +41,9 @@ def announce(service: Service, tx: sa.Connection, point_ids: Iterable[int]) -> N
             continue
         judgement = Judgement.model_validate_json(point.judgement)
         test = Setup.model_validate_json(point.setup or point.waiting_setup).title
-        label = verdict_label(point.verdict, judgement.drifting)
         alert = Alert(
             kind=point.verdict,
-            title=f"{label}: {point.name or 'unknown unit'}, {test}",
+            title=f"{judgement.label}: {point.name or 'unknown unit'}, {test}",
             text=f"Film of {point.taken_at:%Y-%m-%d %H:%M}. {judgement.reason}",
             unit=point.name,
             series=point.series_id,

@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from mammetry.trending import Setup
-from mammetry.trends import FLAGGED, Judgement, Limits, Observation, judge, verdict_label
+from mammetry.trends import FLAGGED, Judgement, Limits, Observation, judge
 from mammetry_workers import jobs
 from mammetry_workers.database import lock, now
 from mammetry_workers.errors import NotFound
@@ -136,7 +136,7 @@ def _store(tx: sa.Connection, row: sa.Row[Any], judgement: Judgement, values: di
             jobs.set_verdict(tx, job_id, judgement.verdict)
         if row.verdict != "no_baseline":
             was = Judgement.model_validate_json(row.judgement)
-            add_note(tx, row.id, f"Judged again. It was {verdict_label(was.verdict)}: {was.reason}", SYSTEM)
+            add_note(tx, row.id, f"Judged again. It was {was.label}: {was.reason}", SYSTEM)
         elif row.signed_by and judgement.verdict in FLAGGED:
             add_note(tx, row.id, f"{row.signed_by} signed it off before it had a verdict.", SYSTEM)
             values |= {"signed_by": None, "signed_at": None}

@@ -124,9 +124,7 @@ def _series(row: sa.Row[Any], setup: Setup, in_use: bool, at: datetime) -> Serie
 
 
 def _status(row: sa.Row[Any], latest: Judgement | None, overdue: bool) -> Status:
-    candidates: list[Status] = ["closed" if latest is None else latest.verdict]
-    if latest and latest.verdict == "warning" and latest.drifting:
-        candidates.append("drifting")
+    candidates: list[Status] = ["closed" if latest is None else latest.status]
     if overdue:
         candidates.append("overdue")
     if row.unsigned_flagged and not row.retired:
