@@ -128,16 +128,17 @@ def stop(processes: list[subprocess.Popen[bytes]]) -> None:
 
 def run(stack: list[Container], folder: Path) -> None:
     for container in stack:
-        program(container.command[0]), program(container.check[0])
+        program(container.command[0])
+        program(container.check[0])
     prepare_postgres(stack[0])
-    running = []
+    running: list[tuple[Container, subprocess.Popen[bytes]]] = []
     with ExitStack() as stopping:
         for stage in (stack[:3], stack[3:4], stack[4:]):
             processes: list[subprocess.Popen[bytes]] = []
             stopping.callback(stop, processes)
             processes.extend(container.start(container.command) for container in stage)
             running += zip(stage, processes, strict=True)
-            for container, process in running[-len(stage) :]:
+            for container, process in zip(stage, processes, strict=True):
                 container.wait_until_healthy(process)
         announce(stack[3], folder / "env.sh")
         while True:

@@ -14,6 +14,7 @@ from mammetry_workers.access import Role, tokens, users
 from mammetry_workers.broker import Broker
 from mammetry_workers.database import new_id
 from mammetry_workers.database.migrate import current_revision, newest_revision
+from mammetry_workers.dicom.config import dicom_config
 from mammetry_workers.service import Service
 from mammetry_workers.settings import Settings
 
@@ -53,7 +54,7 @@ def examine(data: Path | None = None, config: Path | None = None) -> Iterator[Fi
 
 def _decoders() -> Finding:
     from pydicom import uid
-    from pydicom.pixels import get_decoder
+    from pydicom.pixels.decoders.base import get_decoder
 
     syntaxes = (uid.JPEGLosslessSV1, uid.JPEGLSLossless, uid.JPEG2000Lossless, uid.RLELossless)
     if missing := [syntax.name for syntax in syntaxes if not get_decoder(syntax).is_available]:
@@ -64,6 +65,7 @@ def _decoders() -> Finding:
 def _site_file(service: Service) -> Finding:
     try:
         destinations = ", ".join(service.site.destinations) or "none"
+        dicom_config(service)
     except MammetryError as error:
         return _failed("site file", error.message, "Correct the file.")
     return _ok("site file", f"Destinations: {destinations}." if service.settings.config else "None is set.")
@@ -147,7 +149,9 @@ def _access(service: Service) -> Finding:
         return _warning(
             "access", "MAMMETRY_TOKEN is short enough to guess.", "Use 20 or more random characters."
         )
-    if not settings.token and Role.ADMIN not in [holder.role for holder in (*people, *live)]:
+    if not settings.token and Role.ADMIN not in [user.role for user in people] + [
+        token.role for token in live
+    ]:
         return _warning("access", "There is no administrator.", "Run `mammetry user add NAME --role admin`.")
     return _ok("access", f"Users: {len(people)}. Live tokens: {len(live) + bool(settings.token)}.")
 

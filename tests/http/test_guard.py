@@ -22,7 +22,7 @@ SUBMIT_MAY = {
     "GET /v1/me",
     "GET /v1/phantoms",
 }
-READ_MAY_NOT = {"GET /v1/audit", "GET /v1/films/<id>", "GET /v1/jobs/<id>/film"}
+READ_MAY_NOT = {"GET /v1/readings.zip", "GET /v1/audit", "GET /v1/films/<id>", "GET /v1/jobs/<id>/film"}
 
 
 def every_route(app):
@@ -55,7 +55,7 @@ def test_every_route_turns_away_a_caller_with_no_good_token(site, headers):
             assert (response.status_code, response.mimetype) == (401, "application/problem+json"), name
             assert response.headers["WWW-Authenticate"] == "Bearer"
         else:
-            assert response.status_code == 401 or "/sign-in" in response.location, name
+            assert response.status_code == 401 or "/sign-in" in (response.location or ""), name
 
 
 @pytest.mark.parametrize("role", list(Role))

@@ -44,6 +44,31 @@ def test_an_oversized_upload_is_refused_before_its_body_is_sent(tmp_path):
         assert site.client().post("/v1/jobs", data=bytes(2**20 + 1)).json["code"] == "too_large"
 
 
+@pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer wrong"}])
+def test_a_strangers_upload_does_not_stay_on_disk(site, monkeypatch, headers):
+    spooled, make = [], tempfile.TemporaryFile
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda *mode: spooled.append(make(*mode)) or spooled[-1])
+
+    def body():
+        for _ in range(500):
+            yield bytes(2**20)
+            if spooled and spooled[0].closed:
+                yield bytes(2**22)
+                return
+        pytest.fail("The upload is still being kept.")
+
+    with site.listening() as url:
+        response = httpx.post(f"{url}/v1/jobs", content=body(), headers=headers, timeout=60)
+    assert (response.status_code, response.json()["status"]) == (401, 401)
+    assert len(spooled) == 1
+
+
+def test_a_large_upload_with_a_token_arrives_whole(site):
+    film = bytes(range(256)) * 2**16
+    with site.listening() as url, connect(site, url) as client:
+        assert client.get(client.post("/v1/jobs", content=film).headers["Location"] + "/film").content == film
+
+
 def test_too_many_files_are_refused_with_the_limit(site):
     response = site.client().post(
         "/v1/batches", data={"films": [(io.BytesIO(b"x"), "x") for _ in range(201)]}

@@ -7,7 +7,8 @@ from typing import IO, Any
 import pydantic_core
 from flask import Request, Response
 from flask.json.provider import DefaultJSONProvider
-from flask_openapi import APIBlueprint, OpenAPI
+from flask_openapi.blueprint import APIBlueprint
+from flask_openapi.openapi import OpenAPI
 from pydantic import BaseModel
 
 from mammetry.errors import InvalidRequest

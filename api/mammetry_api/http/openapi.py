@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from flask import Blueprint, Response, current_app, send_from_directory
-from flask_openapi import OpenAPI
+from flask_openapi.openapi import OpenAPI
 
 from mammetry_api.http.problems import MEDIA_TYPE
 from mammetry_api.http.routing import public

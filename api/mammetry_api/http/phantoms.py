@@ -49,7 +49,8 @@ def enrol(query: EnrolQuery) -> Accepted:
     there once the job has succeeded.
     """
     tables = form_files("regions")
-    films = [*query.film, *(jobs.Upload(file) for file in form_files() if file not in tables)]
+    uploads = [jobs.Upload(file) for file in form_files() if file not in tables]
+    films: list[jobs.Upload | str] = [*query.film, *uploads]
     if not films or len(tables) > 1:
         raise InvalidRequest("no_films", "Send a form with the files `films`, and one CSV as `regions`.")
     try:

@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Annotated, Any, TypeVar
 
 from flask import has_request_context, request
-from flask_openapi import APIBlueprint
+from flask_openapi.blueprint import APIBlueprint
 from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 from mammetry.records import Record

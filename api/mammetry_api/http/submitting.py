@@ -57,7 +57,7 @@ def submit_batch(query: SeveralFilms) -> tuple[Batch, int]:
     whole batch again: films that were already taken keep their jobs.
     """
     request = query.request()
-    films = [*query.film, *map(jobs.Upload, body_files())]
+    films: list[jobs.Upload | str] = [*query.film, *map(jobs.Upload, body_files())]
     if not films:
         raise InvalidRequest("no_films", "Send the films as the files of a form.")
     return Batch(items=[_submit(film, request, query) for film in films]), 202

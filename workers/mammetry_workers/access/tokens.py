@@ -63,7 +63,7 @@ def revoke(service: Service, name: str, *, by: str) -> None:
 
 def listing(service: Service) -> list[Token]:
     state = case((_LIVE, "live"), (tokens.c.revoked_at.is_(None), "expired"), else_="revoked").label("state")
-    query = select(tokens.c["name", "role", "created_at", "expires_at"], state).order_by(tokens.c.created_at)
+    query = select(*tokens.c["name", "role", "created_at", "expires_at"], state).order_by(tokens.c.created_at)
     with service.database.read() as connection:
         return [Token(**row) for row in connection.execute(query).mappings()]
 

@@ -56,7 +56,7 @@ def remove(service: Service, name: str, *, by: str) -> None:
 
 
 def listing(service: Service) -> list[User]:
-    query = select(users.c["name", "role", "created_at"]).order_by(users.c.name)
+    query = select(*users.c["name", "role", "created_at"]).order_by(users.c.name)
     with service.database.read() as connection:
         return [User(**row) for row in connection.execute(query).mappings()]
 
