@@ -110,7 +110,7 @@ def test_orthanc_sends_and_the_results_appear_in_the_study(site, route, source, 
     eventually(lambda: modalities(site, film) == ["MG", "OT", "SR"], 120)
     job = newest(site)
     assert (job.source, job.state, job.phantom) == (source, "succeeded", "acr-dm")
-    assert destination in {delivery.destination for delivery in job.deliveries}
+    assert destination in {delivery["destination"] for delivery in job.deliveries}
 
     site.orthanc.ask("POST", route, json={"Resources": [film["ParentStudy"]]})  # our results too
     assert newest(site).id == job.id
@@ -122,10 +122,10 @@ def test_results_wait_for_orthanc_to_come_back(site):
     site.orthanc.kill()
     assert store(site.dicom_port, film, sender="PACS").Status == 0
     eventually(
-        lambda: [each for each in newest(site).deliveries if each.destination == "pacs" and each.error]
+        lambda: [each for each in newest(site).deliveries if each["destination"] == "pacs" and each["error"]]
     )
     site.orthanc.start()
-    eventually(lambda: {each.state for each in newest(site).deliveries} == {"delivered"})
+    eventually(lambda: {each["state"] for each in newest(site).deliveries} == {"delivered"})
     assert modalities(site, instance) == ["MG", "OT", "SR"]
 
 
@@ -154,7 +154,9 @@ def test_the_patient_is_named_only_in_the_stored_originals(site):
         ).raise_for_status()
     eventually(lambda: len(list(site.client.jobs())) == before + 4)
     jobs = [site.client.wait(job.id) for job in site.client.jobs()]
-    eventually(lambda: all(each.state != "pending" for job in site.client.jobs() for each in job.deliveries))
+    eventually(
+        lambda: all(each["state"] != "pending" for job in site.client.jobs() for each in job.deliveries)
+    )
 
     paths = [
         "/metrics",

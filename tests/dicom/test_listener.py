@@ -34,9 +34,11 @@ def test_every_syntax_arrives_whole_and_a_recoded_resend_adds_nothing(tmp_path, 
     pixels = containers.pixels()
     with node(tmp_path) as (service, port):
         for container in (syntax, syntax, "explicit"):
-            assert store(port, dcmread(io.BytesIO(containers.CONTAINERS[container](pixels)))).Status == 0
+            film = dcmread(io.BytesIO(containers.CONTAINERS[container](pixels)))
+            film.AcquisitionDate = "20260105"
+            assert store(port, film).Status == 0
         [job] = all_jobs(service)
-        assert (job.source, job.submitted_by, job.flags) == ("c-store", "UNIT", [])
+        assert (job.source, job.submitted_by, job.flags) == ("c-store", "UNIT", ())
         np.testing.assert_array_equal(stored_pixels(service, job), pixels)
 
 
@@ -44,7 +46,7 @@ def test_the_same_uid_with_other_pixels_is_kept_and_flagged(tmp_path):
     with node(tmp_path) as (service, port):
         store(port, small_film(1))
         store(port, small_film(2, SOPInstanceUID="2.25.1"))
-        assert [job.flags for job in all_jobs(service)] == [[], ["uid_reused"]]
+        assert [job.flags for job in all_jobs(service)] == [(), ("uid_reused",)]
 
 
 def test_dcmtk_echoes_and_thirty_senders_store_at_once(tmp_path):

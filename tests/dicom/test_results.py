@@ -104,12 +104,8 @@ def test_a_patient_image_is_rejected_with_no_picture_or_reply_and_can_be_purged(
         drain(service)
         deliveries.send_due(service)
         [job] = all_jobs(service)
-        assert (job.state, job.error.code, job.deliveries, received) == (
-            "rejected",
-            "phantom_not_found",
-            [],
-            [],
-        )
+        assert (job.state, job.error.code) == ("rejected", "phantom_not_found")
+        assert (job.deliveries, received) == ((), [])
         assert not [name for name in job.files if name != "result.json"]
         jobs.delete(service, job.id)
         assert [path for path in service.store.root.rglob("*") if path.is_file()] == []

@@ -10,11 +10,19 @@ import psutil
 from tests.support.servers import Server, free_port, require
 
 
+def isolated():
+    """The words that run a command in a network namespace that has only loopback."""
+    ip, unshare = require("ip", "apt-get install iproute2"), require("unshare", "use Linux")
+    return [unshare, "--net", "--map-root-user", "sh", "-c", f'{ip} link set lo up && exec "$@"', "sh"]
+
+
+def in_loopback_only():
+    return {name for name, state in psutil.net_if_stats().items() if state.isup} == {"lo"}
+
+
 class Orthanc(Server):
     def set_up(self):
-        interfaces = psutil.net_if_addrs().items()
-        addressed = {name for name, found in interfaces if any(a.family == socket.AF_INET for a in found)}
-        assert addressed == {"lo"}, "run this in a network namespace that has only loopback"
+        assert in_loopback_only(), "run this under isolated()"
         self.dicom_port, self.url = free_port(), f"http://127.0.0.1:{self.port}"
         configuration = {
             "DicomAet": "PACS",

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from pydicom import Dataset
-from pynetdicom import Association, build_context, build_role
+from pynetdicom import build_context, build_role
+from pynetdicom.association import Association
 from pynetdicom.status import code_to_category
 
 from mammetry.errors import InvalidRequest, MammetryError
@@ -117,7 +118,8 @@ def _identifier(**keys: str) -> Dataset:
     identifier = Dataset()
     if not "".join(keys.values()).isascii():
         identifier.SpecificCharacterSet = "ISO_IR 192"
-    identifier.update(keys)
+    for keyword, value in keys.items():
+        setattr(identifier, keyword, value)
     return identifier
 
 

@@ -29,8 +29,6 @@ class Spool(io.BytesIO):
     def write(self, data: Any, /) -> int:
         size = memoryview(data).nbytes
         self._size += size
-        if self._fault is None and self._size > self._settings.max_upload_bytes:
-            self._fault = TooLarge("too_large", f"The object is over {self._settings.max_upload_mb} MB.")
         if self._fault is None:
             try:
                 if self._file is None:
@@ -40,6 +38,8 @@ class Spool(io.BytesIO):
                 self._file.flush()
             except OSError as error:
                 self._fault = Unavailable("spool_unavailable", f"Cannot hold the object: {error.strerror}.")
+        if self._size > self._settings.max_upload_bytes:
+            self._fault = TooLarge("too_large", f"The object is over {self._settings.max_upload_mb} MB.")
         return size
 
     def film(self) -> BinaryIO:

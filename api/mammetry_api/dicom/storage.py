@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import cast
 
 import structlog
 from pydicom import Dataset, uid
 from pydicom.filebase import DicomBytesIO
 from pydicom.filewriter import write_file_meta_info
-from pynetdicom import Association, evt
+from pynetdicom import evt
+from pynetdicom.association import Association
 from pynetdicom.dimse_messages import C_STORE_RQ
+from pynetdicom.dimse_primitives import C_STORE
 from pynetdicom.dsutils import create_file_meta
 
 from mammetry.errors import MammetryError
@@ -77,7 +80,7 @@ def _store(
 ) -> Dataset:
     answer = Dataset()
     answer.Status = Status.SUCCESS
-    spool = event.request.DataSet
+    spool = cast(C_STORE, event.request).DataSet
     if not isinstance(spool, Spool):  # it all came in one PDU
         spool = Spool(intake.service.settings)
         spool.write(event.encoded_dataset())

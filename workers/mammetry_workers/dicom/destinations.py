@@ -10,7 +10,8 @@ from typing import ClassVar, Literal
 import httpx
 from pydantic import Field, HttpUrl, SecretStr
 from pydicom import Dataset, dcmwrite
-from pynetdicom import Association, build_context, evt
+from pynetdicom import build_context, evt
+from pynetdicom.association import Association
 from pynetdicom.pdu_primitives import SCP_SCU_RoleSelectionNegotiation
 from pynetdicom.presentation import PresentationContext
 from pynetdicom.status import code_to_category
