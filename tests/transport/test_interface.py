@@ -54,6 +54,15 @@ def test_views_and_leading_shapes(view):
     np.testing.assert_array_equal(result, distance(A, B)[view], strict=True)
 
 
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32, np.int64])
+@pytest.mark.parametrize("method", ["bpm", "normalised", "euclidean"])
+def test_signatures_that_lie_in_planes(dtype, method):
+    planes = np.ascontiguousarray(B.transpose(3, 2, 0, 1), dtype)
+    wanted = RANDOM.random((10, 9)) < 0.9
+    expected = np.where(wanted, distance(A, B, method)[:, 2:11], np.inf)
+    np.testing.assert_array_equal(Matcher(A, method)(planes.transpose(2, 3, 1, 0)[:, 2:11], wanted), expected)
+
+
 def test_fortran_order_and_inputs_left_alone():
     a, b = np.asfortranarray(A, float), np.asfortranarray(B, float)
     np.testing.assert_array_equal(distance(a, b), distance(A, B))

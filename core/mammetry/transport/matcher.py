@@ -16,6 +16,7 @@ from mammetry.transport.fast.dispatch import FastSolver
 from mammetry.transport.general import best_plan
 from mammetry.transport.ground import Floats
 from mammetry.transport.options import MAX_GENERAL_PIXELS, Method, Solver, check_options
+from mammetry.transport.runs import take
 
 _RUN_VALUES = 2048 * 144
 """Pixels are checked, converted and solved in runs of this many values, which stay in the cache."""
@@ -82,16 +83,13 @@ class Matcher:
         wanted = None if where is None else np.flatnonzero(np.broadcast_to(where, shape))
         count = math.prod(shape) if wanted is None else len(wanted)
         check_size(self._solver, count * len(self._examples))
-        if pixels.flags.c_contiguous or pixels.ndim == 2:
-            pixels = pixels.reshape(-1, *self._grid)
         distances = np.full(math.prod(shape), np.inf)
         length = self._run_length()
 
         def solve_run(start: int) -> None:
             stop = min(start + length, count)
             run = np.s_[start:stop] if wanted is None else wanted[start:stop]
-            index = run if pixels.ndim == 3 else np.unravel_index(np.r_[run], shape)
-            distances[run] = self._solve(np.ascontiguousarray(pixels[index]))
+            distances[run] = self._solve(take(pixels, run))
 
         starts = range(0, count, length)
         if threads > 1 and len(starts) > 2 and self._solver == "fast":
@@ -112,7 +110,7 @@ class Matcher:
         return np.array(
             [
                 min(best_plan(a, b, *options).distance for a in self._examples)
-                for b in pixels.astype(np.float64)
+                for b in pixels.astype(np.float64).reshape(-1, *self._grid)
             ]
         )
 

@@ -1,4 +1,4 @@
-"""Turning signatures, which lie pixel by pixel in memory, into blocks with one pixel in each lane."""
+"""Getting signatures into blocks that have a row for each bin and a pixel in each lane."""
 
 from typing import Any
 
@@ -6,15 +6,21 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from mammetry.transport.fast.lanes import WIDTH, Rows, load
+from mammetry.lanes import Rows, load
 
-_SHUFFLES = WIDTH.bit_length() - 1
+WIDTH = 64
+Mask = np.uint64
+NO_LANES = Mask(0)
+
+_RIFFLES = WIDTH.bit_length() - 1
 
 
 def whole_numbers(values: NDArray[Any], dtype: type[np.unsignedinteger[Any]]) -> NDArray[Any] | None:
     """Contiguous ``values`` as ``dtype``, if that loses nothing."""
     top = min(np.iinfo(dtype).max, 2**30)
     if values.dtype in (np.float32, np.float64):
+        if not float(values.flat[values.flat[:256].argmax()]).is_integer():  # most fractional data ends here
+            return None
         narrowed = np.empty(values.shape, dtype)
         return narrowed if _narrow(values.ravel(), values.dtype.type(top), narrowed.ravel()) else None
     if np.can_cast(values.dtype, dtype) or (
@@ -36,24 +42,25 @@ def _narrow(values: NDArray[Any], top: Any, narrowed: NDArray[Any]) -> bool:
 
 
 @njit(nogil=True, cache=True)
-def read_block(pixels: NDArray[Any], start: int, scratch: NDArray[Any], block: Rows) -> None:
-    """Fills ``block``, a row a bin, from ``pixels[start:]``. ``scratch`` is (2, bins * WIDTH).
+def read_block(values: NDArray[Any], planar: bool, start: int, scratch: NDArray[Any], block: Rows) -> None:
+    """Fills ``block`` with the pixels from ``start`` on. Lanes past the last pixel are empty.
 
-    Lanes past the last pixel are empty. Riffling 2**k rows of any length k times transposes them.
+    ``values`` is (bins, pixels) if ``planar``, else (pixels, bins). ``scratch`` is (2, bins * WIDTH).
     """
-    bins = pixels.shape[1]
-    source = pixels[start : start + WIDTH].ravel()
-    if len(source) < bins * WIDTH:
-        for n in range(bins * WIDTH):
-            scratch[1, n] = source[n] if n < len(source) else 0
-        _riffle(scratch[1], scratch[0])
-    else:
-        _riffle(source, scratch[0])
-    for shuffle in range(1, _SHUFFLES):
-        _riffle(scratch[1 - shuffle % 2], scratch[shuffle % 2])
-    transposed = scratch[1 - _SHUFFLES % 2]
+    count, bins = values.shape[::-1] if planar else values.shape
+    source, first, stride = scratch[1 - _RIFFLES % 2], 0, WIDTH
+    if start + WIDTH > count:
+        source.fill(0)
+        for row in range(bins):
+            for pixel in range(start, count):
+                source[row * WIDTH + pixel - start] = values[row, pixel] if planar else values[pixel, row]
+    elif planar:
+        source, first, stride = values.ravel(), start, count
+    else:  # riffling 2**k rows of any length k times transposes them
+        for n in range(_RIFFLES):
+            _riffle(scratch[1 - n % 2] if n else values[start : start + WIDTH].ravel(), scratch[n % 2])
     for row in range(bins):
-        block[row] = load(transposed, row * WIDTH)
+        block[row] = load(source, first + row * stride, WIDTH)
 
 
 @njit(nogil=True, cache=True)

@@ -16,44 +16,32 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from mammetry.transport.fast.blocks import read_block
+from mammetry.lanes import Lanes, Rows, beyond, maximum, minimum, new_rows, spread, store, where, zeros
+from mammetry.transport.fast.blocks import NO_LANES, WIDTH, Mask, read_block
 from mammetry.transport.fast.flows import Network, maximise_flow, new_network
 from mammetry.transport.fast.graph import STRAIGHT, Graph, graph_of
-from mammetry.transport.fast.lanes import (
-    NO_LANES,
-    WIDTH,
-    Lanes,
-    Mask,
-    Rows,
-    beyond,
-    larger,
-    new_rows,
-    smaller,
-    spread,
-    store,
-    where,
-)
 from mammetry.transport.ground import Floats
 
 STEP = math.sqrt(2) - 1
 
 
 @njit(nogil=True, cache=True)
-def bpm_distances(examples: NDArray[Any], pixels: NDArray[Any], rotations: int) -> Floats:
-    """The distance from each of ``pixels`` (pixels, bins) to the nearest of ``examples``, of the same dtype.
+def bpm_distances(examples: NDArray[Any], values: NDArray[Any], planar: bool, rotations: int) -> Floats:
+    """The distance from each pixel of ``values`` (see ``read_block``) to the nearest of ``examples``.
 
-    An integer dtype must hold each example's total.
+    Both have one dtype. An integer dtype must hold each example's total.
     """
-    count, bins = pixels.shape
+    count, bins = values.shape[::-1] if planar else values.shape
+    mass, real = zeros(values, WIDTH), zeros(np.float64, WIDTH)
     graphs = [graph_of(example, rotations) for example in examples]
-    network = new_network(bins + 1, 8 * bins, pixels)
+    network = new_network(bins + 1, 8 * bins, mass)
     almost = np.empty(8 * bins, Mask)
-    block, scratch = new_rows(bins, pixels), np.empty((2, bins * WIDTH), pixels.dtype)
-    bounds, chosen = new_rows(rotations, np.float64), np.empty(rotations, Mask)
+    block, scratch = new_rows(bins, mass), np.empty((2, bins * WIDTH), values.dtype)
+    bounds, chosen = new_rows(rotations, real), np.empty(rotations, Mask)
     distances = np.empty(count + WIDTH)
     for start in range(0, count, WIDTH):
-        read_block(pixels, start, scratch, block)
-        total = best = spread(0, np.float64)
+        read_block(values, planar, start, scratch, block)
+        total = best = real
         for row in range(bins):
             total += block[row]
         for graph in graphs:
@@ -67,7 +55,7 @@ def bpm_distances(examples: NDArray[Any], pixels: NDArray[Any], rotations: int) 
                 if not lanes:
                     break
                 shared = _pose(graph, chosen, block, network)
-                best = larger(best, _similarity(graph, lanes, shared, total, network, almost))
+                best = maximum(best, _similarity(graph, lanes, shared, total, network, almost))
         store(distances, start, beyond(1, best))
     return distances[:count]
 
@@ -80,7 +68,7 @@ def _upper_bound(graph: Graph, rotation: int, block: Rows, total: Lanes, network
     shared = deficit[0] = spread(0, block)
     for node in range(1, len(neighbours)):
         other = block[bins[rotation, node]]
-        common = smaller(other, mass[node])
+        common = minimum(other, mass[node])
         excess[node], deficit[node] = mass[node] - common, other - common
         shared += common
     for node in range(len(neighbours), len(mass)):
@@ -113,7 +101,7 @@ def _choose(bounds: Rows, best: Lanes, chosen: NDArray[Mask]) -> Mask:
     highest, lanes = best, NO_LANES
     for rotation in range(len(chosen)):
         chosen[rotation] = bounds[rotation] > highest
-        highest = larger(bounds[rotation], highest)
+        highest = maximum(bounds[rotation], highest)
     for rotation in range(len(chosen) - 1, -1, -1):
         chosen[rotation] &= ~lanes
         lanes |= chosen[rotation]
@@ -134,7 +122,7 @@ def _pose(graph: Graph, chosen: NDArray[Mask], block: Rows, network: Network) ->
                 deficit[node] = where(lanes, block[bins[rotation, node]], deficit[node])
     shared = spread(0, block)
     for node in range(1, len(graph.neighbours)):
-        common = smaller(deficit[node], mass[node])
+        common = minimum(deficit[node], mass[node])
         excess[node] = mass[node] - common
         deficit[node] -= common
         shared += common

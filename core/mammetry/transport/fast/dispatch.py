@@ -9,15 +9,15 @@ from mammetry.transport.checks import check_values
 from mammetry.transport.fast.blocks import whole_numbers
 from mammetry.transport.fast.bpm import bpm_distances
 from mammetry.transport.fast.euclidean import euclidean_distances
-from mammetry.transport.fast.movers import NORMALISED, PARTIAL, UNNORMALISED, mover_distances
-from mammetry.transport.ground import Floats, step_costs
+from mammetry.transport.fast.movers import NORMALISED, PARTIAL, UNNORMALISED, cost_table, mover_distances
+from mammetry.transport.ground import Floats
 from mammetry.transport.options import Method
 
 _MOVERS = {"normalised": NORMALISED, "unnormalised": UNNORMALISED, "partial": PARTIAL}
 
 
 class FastSolver:
-    """Distances from contiguous runs of pixels (pixels, scales, orientations) to the nearest example."""
+    """Distances from pixels (pixels, bins), in C or F order, to the nearest example."""
 
     def __init__(self, examples: Floats, method: Method, rotations: int, fraction: float) -> None:
         self._examples, self._method, self._rotations, self._fraction = examples, method, rotations, fraction
@@ -31,14 +31,21 @@ class FastSolver:
         ]
 
     def __call__(self, pixels: NDArray[Any]) -> Floats:
-        flat = len(pixels), -1
-        for examples in self._whole:
-            if (narrowed := whole_numbers(pixels, examples.dtype.type)) is not None:
-                return bpm_distances(examples, narrowed.reshape(flat), self._rotations)
-        check_values(pixels)
-        pixels = pixels.astype(np.float64, copy=False)
         if self._method in _MOVERS:
-            measure, steps = _MOVERS[self._method], step_costs(*pixels.shape[1:])
-            return mover_distances(self._examples, pixels, self._rotations, measure, self._fraction, steps)
+            check_values(pixels)
+            examples, table = (
+                self._examples.reshape(len(self._examples), -1),
+                cost_table(*self._examples.shape[1:]),
+            )
+            pixels = np.ascontiguousarray(pixels, np.float64)
+            return mover_distances(
+                examples, pixels, self._rotations, _MOVERS[self._method], self._fraction, table
+            )
+        planar = not pixels.flags.c_contiguous
+        values = pixels.T if planar else pixels
+        for examples in self._whole:
+            if (narrowed := whole_numbers(values, examples.dtype.type)) is not None:
+                return bpm_distances(examples, narrowed, planar, self._rotations)
+        check_values(values)
         kernel = bpm_distances if self._method == "bpm" else euclidean_distances
-        return kernel(self._examples, pixels.reshape(flat), self._rotations)
+        return kernel(self._examples, values.astype(np.float64, copy=False), planar, self._rotations)

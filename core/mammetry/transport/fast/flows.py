@@ -1,12 +1,13 @@
 """Maximum flows on one graph for a block of pixels at once, each lane with its own masses and open arcs."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from mammetry.transport.fast.lanes import NO_LANES, WIDTH, Mask, Rows, beyond, new_rows, smaller, where
+from mammetry.lanes import Lanes, Rows, beyond, minimum, new_rows, where
+from mammetry.transport.fast.blocks import NO_LANES, WIDTH, Mask
 
 
 class Network(NamedTuple):
@@ -21,13 +22,13 @@ class Network(NamedTuple):
     """For each arc, the lanes in which it may be used."""
     drains: NDArray[Mask]
     """For each node, the lanes in which a path leads from it to a deficit."""
-    forest: NDArray[np.uint32]
+    forest: NDArray[Mask]
     """Those paths, as rows (arc, lanes, backwards), nearest the deficits first."""
     carries: NDArray[Mask]
 
 
 @njit(nogil=True, cache=True)
-def new_network(nodes: int, arcs: int, like: NDArray[Any]) -> Network:
+def new_network(nodes: int, arcs: int, like: Lanes) -> Network:
     return Network(
         new_rows(nodes, like),
         new_rows(nodes, like),
@@ -36,7 +37,7 @@ def new_network(nodes: int, arcs: int, like: NDArray[Any]) -> Network:
         np.empty(arcs, np.uint32),
         np.empty(arcs, Mask),
         np.empty(nodes, Mask),
-        np.empty((nodes * WIDTH + 1, 3), np.uint32),
+        np.empty((nodes * WIDTH + 1, 3), Mask),
         np.empty(arcs, Mask),
     )
 
@@ -50,7 +51,7 @@ def maximise_flow(network: Network, nodes: int, arcs: int) -> None:
     excess, deficit, flow, tails, heads, open, drains, forest, carries = network
     for arc in range(arcs):
         tail, head = tails[arc], heads[arc]
-        amount = where(open[arc], smaller(excess[tail], deficit[head]), 0)
+        amount = where(open[arc], minimum(excess[tail], deficit[head]), 0)
         excess[tail] -= amount
         deficit[head] -= amount
         flow[arc] += amount
@@ -67,7 +68,7 @@ def maximise_flow(network: Network, nodes: int, arcs: int) -> None:
             arc, lanes, backwards = forest[branch, 0], forest[branch, 1], forest[branch, 2]
             tail, head = tails[arc], heads[arc]
             if backwards:
-                amount = where(lanes, smaller(excess[head], flow[arc]), 0)
+                amount = where(lanes, minimum(excess[head], flow[arc]), 0)
                 excess[head] -= amount
                 excess[tail] += amount
                 flow[arc] -= amount

@@ -1,100 +1,121 @@
 """The measures that move a fixed mass: normalised, unnormalised and partial.
 
-The ground cost is a metric, so mass that both signatures hold in a bin stays there. The rest is a small
-transportation problem. Rotations are tried in the order of a lower bound, until that passes the best so far.
+Each is a balanced transportation problem in which free dummies take what is not moved. The likeliest rotation
+is solved first, and most of the others are dropped on a lower bound.
 """
+
+from functools import lru_cache
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from mammetry.transport.fast.paths import Market, least_cost, new_market
-from mammetry.transport.ground import ROUNDING, Floats
+from mammetry.transport.fast.simplex import least_cost, new_costs
+from mammetry.transport.fast.prices import TURNS, guess_prices, lower_bounds
+from mammetry.transport.ground import ROUNDING, Floats, step_costs
 
 NORMALISED, UNNORMALISED, PARTIAL = range(3)
+
+_DUMMY = -1
+_TIE = 1e-14
+"""A bound this near to the best cost is that cost, rounded differently."""
+
+
+@lru_cache(maxsize=16)
+def cost_table(scales: int, orientations: int) -> Floats:
+    """``step_costs``, continued so that a rotation is an offset, and with a last row of zeros for dummies."""
+    turns = np.arange(2 * orientations + TURNS) % orientations
+    return np.ascontiguousarray(np.pad(step_costs(scales, orientations)[:, turns], ((0, 1), (0, 0))))
 
 
 @njit(nogil=True, cache=True)
 def mover_distances(
-    examples: Floats, pixels: Floats, rotations: int, measure: int, fraction: float, steps: Floats
+    examples: Floats, pixels: Floats, rotations: int, measure: int, fraction: float, table: Floats
 ) -> Floats:
-    """The distance from each of ``pixels`` to the nearest of ``examples``. ``steps`` is ``step_costs``."""
-    own_bins = [np.argwhere(example) for example in examples]
-    most = max([np.count_nonzero(pixel) for pixel in pixels])
-    market = new_market(max([len(own) for own in own_bins]), most)
-    places = np.empty((most, 2), np.intp)
-    bounds = np.empty(rotations)
+    """The distance from each of ``pixels`` (pixels, bins) to the nearest of ``examples`` (examples, bins)."""
+    rough_table, farthest = table.astype(np.float32), 1.0 if measure == PARTIAL else table.max()
+    orientations = pixels.shape[1] // (len(table) - 1)
     distances = np.full(len(pixels), np.inf)
-    for n, pixel in enumerate(pixels):
-        bins, demanded = np.argwhere(pixel), pixel.sum()
-        for example, own in zip(examples, own_bins):  # noqa: B905 - numba's zip has no strict
-            supplied = example.sum()
+    for n in range(len(pixels)):
+        for example in examples:
+            supplied, demanded = example.sum(), pixels[n].sum()
             if fraction * supplied > demanded * (1 + ROUNDING):
                 continue
             if supplied == 0 or demanded == 0:
-                farthest = 1.0 if measure == PARTIAL else steps.max()
                 distances[n] = min(distances[n], 0.0 if supplied == demanded else farthest)
                 continue
 
-            # The distance is (cost of moving the mass + fixed) / units.
-            a, b = example, pixel
+            # Masses are scaled so that the distance is the cost plus the dummies' charge.
             if measure == NORMALISED:
-                a, b = a / supplied, b / demanded
-                mass, fixed, units = 1.0, 0.0, 1.0
-            elif measure == UNNORMALISED:
-                mass, fixed, units = min(supplied, demanded), 0.0, max(supplied, demanded)
+                a_unit, b_unit, a_spare, b_spare = supplied, demanded, 0.0, 0.0
             else:
-                mass = min(fraction * supplied, demanded)
-                fixed, units = supplied + demanded - 2 * mass, supplied + demanded - mass
-
-            for rotation in range(rotations):
-                suppliers, consumers, shared = _pose(a, own, b, bins, rotation, steps, market, places)
-                bounds[rotation] = _lower_bound(market, suppliers, consumers, mass - shared)
-            for _ in range(rotations):
-                rotation, limit = bounds.argmin(), distances[n] * units - fixed
-                if bounds[rotation] >= limit:
-                    break
-                suppliers, consumers, shared = _pose(a, own, b, bins, rotation, steps, market, places)
-                cost = least_cost(market, suppliers, consumers, mass - shared, limit)
-                distances[n] = min(distances[n], (cost + fixed) / units)
-                bounds[rotation] = np.inf
+                moved = min(fraction * supplied if measure == PARTIAL else supplied, demanded)
+                a_spare, b_spare = supplied - moved, demanded - moved
+                a_unit = b_unit = a_spare + b_spare + moved
+            charge = (a_spare + b_spare) / a_unit if measure == PARTIAL else 0.0
+            a, b = _side(example, b_spare, a_unit), _side(pixels[n], a_spare, b_unit)
+            if len(a[0]) < len(b[0]):  # few prices settle sooner than many
+                a, b = b, a
+            entries = _entries(a[0], b[0], orientations, table.shape)
+            cost = _least_rotated(
+                table.ravel(), rough_table, entries, a[1], b[1], rotations, distances[n] - charge
+            )
+            distances[n] = min(distances[n], cost + charge)
     return distances
 
 
 @njit(nogil=True, cache=True)
-def _pose(
-    a: Floats,
-    own: NDArray[np.intp],
-    b: Floats,
-    bins: NDArray[np.intp],
-    rotation: int,
-    steps: Floats,
-    market: Market,
-    places: NDArray[np.intp],
-) -> tuple[int, int, float]:
-    """Fills ``market``. Returns the numbers of suppliers and consumers, and the shared mass."""
-    orientations = a.shape[1]
-    suppliers, consumers, shared = 0, 0, 0.0
-    for n in range(len(bins)):
-        scale, turn = bins[n, 0], bins[n, 1] - rotation
-        turn += orientations if turn < 0 else 0
-        lack = b[scale, bins[n, 1]] - a[scale, turn]
-        if lack > 0:
-            market.demand[consumers], places[consumers, 0], places[consumers, 1] = lack, scale, turn
-            consumers += 1
-    for n in range(len(own)):
-        scale, turn = own[n, 0], own[n, 1]
-        other = b[scale, turn + rotation - (orientations if turn + rotation >= orientations else 0)]
-        shared += min(a[scale, turn], other)
-        if a[scale, turn] > other:
-            market.supply[suppliers] = a[scale, turn] - other
-            for consumer in range(consumers):
-                step = steps[abs(scale - places[consumer, 0]), abs(turn - places[consumer, 1])]
-                market.costs[suppliers, consumer] = step
-            suppliers += 1
-    return suppliers, consumers, shared
+def _side(signature: Floats, dummy: float, unit: float) -> tuple[NDArray[np.intp], Floats]:
+    """The non-zero bins of a signature, its dummy among them, and their masses."""
+    bins, masses = np.empty(len(signature) + 1, np.intp), np.empty(len(signature) + 1)
+    count = 0
+    for at in range(_DUMMY, len(signature)):
+        mass = (dummy if at == _DUMMY else signature[at]) / unit
+        if mass > 0:
+            bins[count], masses[count] = at, mass
+            count += 1
+    return bins[:count], masses[:count]
 
 
 @njit(nogil=True, cache=True)
-def _lower_bound(market: Market, suppliers: int, consumers: int, mass: float) -> float:
-    return max(mass, 0.0)
+def _entries(
+    rows: NDArray[np.intp], columns: NDArray[np.intp], orientations: int, table_shape: tuple[int, int]
+) -> NDArray[np.uint32]:
+    """Where the cost table holds the unrotated cost between each two bins."""
+    entries = np.empty((len(rows), len(columns)), np.uint32)
+    scales = columns // orientations
+    for row in range(len(rows)):
+        scale, orientation = divmod(rows[row], orientations)
+        for column in range(len(columns)):
+            free = rows[row] == _DUMMY or columns[column] == _DUMMY
+            climb = table_shape[0] - 1 if free else abs(scale - scales[column])
+            turn = orientation - (columns[column] - scales[column] * orientations)
+            entries[row, column] = climb * table_shape[1] + (turn + orientations if turn < 0 else turn)
+    return entries
+
+
+@njit(nogil=True, cache=True)
+def _least_rotated(
+    table: Floats,
+    rough_table: NDArray[np.float32],
+    entries: NDArray[np.uint32],
+    needs: Floats,
+    stocks: Floats,
+    rotations: int,
+    limit: float,
+) -> float:
+    """The least cost over the rotations, unless that is ``limit`` or more."""
+    prices = guess_prices(rough_table, entries, needs, stocks, rotations).astype(np.float64)
+    bounds = lower_bounds(table, entries, needs, stocks, prices, rotations)
+    costs, least = new_costs(len(needs), len(stocks)), np.inf
+    for _ in range(rotations):
+        rotation = bounds.argmin()
+        if max(bounds[rotation], 0.0) >= min(least, limit) - _TIE:
+            break
+        turned = table[rotation:]
+        for row in range(len(needs)):
+            for column in range(len(stocks)):
+                costs[row, column] = turned[entries[row, column]]
+        least = min(least, least_cost(costs, needs, stocks, prices[:, rotation].copy()))
+        bounds[rotation] = np.inf
+    return least
