@@ -8,7 +8,7 @@ from benchmarks.tormam.site import Report, Site, table
 from mammetry.scoring import score
 from mammetry.simulation import Shot
 
-REPEATS = 8
+REPEATS = 12
 DOSES = (0.25, 0.5, 2.0, 4.0)
 
 

@@ -19,7 +19,7 @@ def pair(
     readings: Iterable[Reading], results: Mapping[str, Score | Mapping[str, Any]]
 ) -> tuple[dict[str, list[Example]], list[str]]:
     """The examples of each kind, and a note on each reason for which grades were left out."""
-    names = _Names(results)
+    names = FilmNames(results)
     by_detail = defaultdict(list)
     for reading in readings:
         by_detail[names.find(reading), reading.kind, reading.group, reading.detail].append(reading)
@@ -36,7 +36,7 @@ def pair(
     return dict(examples), [f"{count} grade(s) were left out: {why}." for why, count in skipped.items()]
 
 
-class _Names:
+class FilmNames:
     """People name a film with or without its folder and extension, and in either case."""
 
     def __init__(self, films: Iterable[str]) -> None:
