@@ -67,7 +67,7 @@ def _run_length(plan: SearchPlan) -> int:
     options = plan.options
     if options.method in ("bpm", "euclidean") and options.solver == "fast":
         return 8192
-    return max(1, (4096 if options.solver == "fast" else 8) // len(options.at))
+    return max(1, (2048 if options.solver == "fast" else 8) // len(options.at))
 
 
 def _tiles(wanted: Mask) -> Iterator[Region]:

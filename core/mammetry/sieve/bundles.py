@@ -10,8 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from mammetry.sieve.lanes import LANES, load, store
-from mammetry.sieve.lines import sieve
+from mammetry.sieve.lines import LANES, load_row, sieve, store_row
 
 Array = NDArray[Any]
 
@@ -85,7 +84,7 @@ def _gather(image: Array, shifts: Array, line: int, start: int, stop: int) -> Ar
     for i in range(stop - start):
         x = line + shifts[start + i]
         if 0 <= x <= width - LANES:
-            store(bundle, i * LANES, load(image, (start + i) * width + x))
+            store_row(bundle, i * LANES, load_row(image, (start + i) * width + x))
         else:
             for lane in range(LANES):
                 inside = 0 <= x + lane < width
@@ -123,7 +122,11 @@ def _sieve_bundle(
         _add_change(before, now, peaks, white, mass)
         if stage + 1 == len(stages) or stages[stage + 1, 0] != band:
             for row in range(len(places)):
-                store(planes, band * planes.shape[1] * planes.shape[2] + places[row], load(mass, row * LANES))
+                store_row(
+                    planes,
+                    band * planes.shape[1] * planes.shape[2] + places[row],
+                    load_row(mass, row * LANES),
+                )
             mass.fill(0)
     return True
 

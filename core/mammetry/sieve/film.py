@@ -14,7 +14,7 @@ from mammetry.cores import usable_cores
 from mammetry.films import Film, FilmSource, read_film
 from mammetry.regions import Region
 from mammetry.sieve.bundles import sieve_rectangle
-from mammetry.sieve.lanes import LANES
+from mammetry.sieve.lines import LANES
 from mammetry.sieve.options import BANDS, ORIENTATIONS, Filter, Polarity, check_choice, check_grid
 from mammetry.sieve.planes import Planes
 

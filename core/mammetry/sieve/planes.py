@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from mammetry.sieve.lanes import LANES
+from mammetry.sieve.lines import LANES
 
 
 @dataclass(frozen=True)
