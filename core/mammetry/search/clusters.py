@@ -80,8 +80,8 @@ def gather(spots: Floats, weights: Floats, window: float, margin: float) -> list
     """Move a window from each spot to the centre of those in it. Take the fullest, then the next."""
 
     def nearness(centres: Floats) -> Floats:
-        gaps: Floats = np.hypot(*(centres.T[:, :, None] - spots.T[:, None]))
-        return np.maximum(1 - np.square(gaps / window), 0)
+        gaps = np.hypot(*(centres.T[:, :, None] - spots.T[:, None]))
+        return np.asarray(np.maximum(1 - (gaps / window) ** 2, 0))
 
     centres = spots
     for _ in range(5):

@@ -10,7 +10,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from mammetry.sieve.lines import LANES, load_row, sieve, store_row
+from mammetry.lanes import load, store
+from mammetry.sieve.lines import LANES, sieve
 
 Array = NDArray[Any]
 
@@ -84,7 +85,7 @@ def _gather(image: Array, shifts: Array, line: int, start: int, stop: int) -> Ar
     for i in range(stop - start):
         x = line + shifts[start + i]
         if 0 <= x <= width - LANES:
-            store_row(bundle, i * LANES, load_row(image, (start + i) * width + x))
+            store(bundle, i * LANES, load(image, (start + i) * width + x, LANES))
         else:
             for lane in range(LANES):
                 inside = 0 <= x + lane < width
@@ -121,11 +122,12 @@ def _sieve_bundle(
         done = scale
         _add_change(before, now, peaks, white, mass)
         if stage + 1 == len(stages) or stages[stage + 1, 0] != band:
+            plane = band * planes.shape[1] * planes.shape[2]
             for row in range(len(places)):
-                store_row(
+                store(
                     planes,
-                    band * planes.shape[1] * planes.shape[2] + places[row],
-                    load_row(mass, row * LANES),
+                    plane + places[row],
+                    load(mass, row * LANES, LANES),
                 )
             mass.fill(0)
     return True

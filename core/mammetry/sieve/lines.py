@@ -10,11 +10,11 @@ from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from mammetry.errors import InvalidRequest
-from mammetry.lanes import WIDTH, larger, load, smaller, store
+from mammetry.lanes import load, maximum, minimum, store
 from mammetry.sieve.options import Filter, check_choice
 
-LANES = 2 * WIDTH
-"""Each sample waits for the one before it, so two vectors go side by side to keep the processor busy."""
+LANES = 64
+"""Each sample waits for the one before it, so it takes this many lines to keep the processor busy."""
 
 
 @njit(nogil=True, cache=True)
@@ -28,38 +28,17 @@ def sieve(bundle: NDArray[Any], done: int, scale: int) -> None:
     end = (len(bundle) - 1) * LANES
     for s in range(done + 1, min(scale, len(bundle) - 2) + 1):
         reach = s * LANES
-        opened = closed = load_row(bundle, 0)
+        opened = closed = load(bundle, 0, LANES)
         for at in range(LANES, end + reach, LANES):
             if at < end:
-                opened = _least(load_row(bundle, at), _most(opened, load_row(bundle, min(at + reach, end))))
-                store_row(bundle, at, opened)
+                ahead = load(bundle, min(at + reach, end), LANES)
+                opened = minimum(load(bundle, at, LANES), maximum(opened, ahead))
+                store(bundle, at, opened)
             else:
-                opened = load_row(bundle, end)
+                opened = load(bundle, end, LANES)
             if at > reach:
-                closed = _most(load_row(bundle, at - reach), _least(closed, opened))
-                store_row(bundle, at - reach, closed)
-
-
-@njit(inline="always")
-def load_row(array: NDArray[Any], at: int) -> Any:
-    """LANES elements of a contiguous array, from the flat index ``at``. Bounds are not checked."""
-    return load(array, at), load(array, at + WIDTH)
-
-
-@njit(inline="always")
-def store_row(array: NDArray[Any], at: int, row: Any) -> None:
-    store(array, at, row[0])
-    store(array, at + WIDTH, row[1])
-
-
-@njit(inline="always")
-def _least(a: Any, b: Any) -> Any:
-    return smaller(a[0], b[0]), smaller(a[1], b[1])
-
-
-@njit(inline="always")
-def _most(a: Any, b: Any) -> Any:
-    return larger(a[0], b[0]), larger(a[1], b[1])
+                closed = maximum(load(bundle, at - reach, LANES), minimum(closed, opened))
+                store(bundle, at - reach, closed)
 
 
 def granules(
