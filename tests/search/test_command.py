@@ -61,7 +61,7 @@ def test_a_batch_goes_on_past_a_bad_film(run):
     assert done.exit_code == 3
     assert (bad["film"], bad["status"], bad["error"]["code"]) == ("bad.png", "rejected", "not_an_image")
     assert min(np.hypot(*(np.multiply(SPOTS, 2) - (good["matches"][0]["x"], good["matches"][0]["y"])).T)) < 4
-    assert [path.name for path in Path("found").iterdir()] == ["2-a"]
+    assert [path.name for path in Path("found").iterdir()] == ["a"]
 
 
 @pytest.mark.parametrize(("others", "films"), [("", ["a.pgm"]), ("--in b --in c", ["b", "c"])])

@@ -147,13 +147,13 @@ def test_a_blank_film_holds_nothing(shape):
 
 def test_progress_rises_to_one_and_cancelling_stops():
     seen = []
-    match(patch(), SPOTS[0], progress=seen.append)
+    match(patch(shape=(400, 400)), SPOTS[0], progress=seen.append)
     assert seen == sorted(seen)
     assert (seen[0], seen[-1]) == (0, 1)
     assert len(set(seen)) > 3
     seen.clear()
     with pytest.raises(SearchCancelled):
-        match(patch(), SPOTS[0], progress=seen.append, cancelled=lambda: any(seen))
+        match(patch(shape=(400, 400)), SPOTS[0], progress=seen.append, cancelled=lambda: any(seen))
     assert seen[-1] < 0.5
 
 

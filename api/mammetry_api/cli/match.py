@@ -11,6 +11,7 @@ import click
 from mammetry.errors import FilmRejected
 from mammetry.transport.options import METHODS, SOLVERS
 from mammetry_api.cli import EXIT_REJECTED
+from mammetry_api.cli._films import find_films, out_folders
 from mammetry_api.cli._service import print_table
 
 if TYPE_CHECKING:
@@ -29,7 +30,11 @@ def _choice(*names: str) -> "click.Choice[str]":
     "--at", metavar="X,Y", multiple=True, required=True, help="An example pixel of FILM. Repeatable."
 )
 @click.option(
-    "--in", "others", metavar="FILM", multiple=True, help="Search this film in place of FILM. Repeatable."
+    "--in",
+    "others",
+    metavar="FILM",
+    multiple=True,
+    help="Search this film or folder in place of FILM. Repeatable.",
 )
 @click.option("--region", metavar="X,Y,W,H", help="Search only this rectangle.")
 @click.option("--mask", metavar="IMAGE", help="Search where this image is not 0, in place of the breast.")
@@ -86,8 +91,9 @@ def command(
     options = MatchOptions.parse({name: value for name, value in given.items() if value is not None})
     if options.in_pixel_size is not None and not others:
         raise click.UsageError("--in-pixel-size goes with --in. For FILM, give --pixel-size.")
+    others = tuple(find_films(others, skip=out))
     names = others or (film,)
-    folders = _folders(out, names)
+    folders = out_folders(out, names)
     if out is not None:
         _prepare(out, folders, (film, *others, mask or film))
     rejected = False
@@ -142,13 +148,6 @@ def _progress(name: str) -> Iterator[Callable[[float], None]]:
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(escape(click.format_filename(name, shorten=True)), total=1)
         yield lambda fraction: bar.update(task, completed=fraction)
-
-
-def _folders(out: Path | None, names: tuple[str, ...]) -> list[Path | None]:
-    """Numbers keep apart films of one name."""
-    if out is None or len(names) == 1:
-        return [out] * len(names)
-    return [out / f"{number}-{Path(name).stem}" for number, name in enumerate(names, 1)]
 
 
 def _prepare(out: Path, folders: list[Path | None], inputs: tuple[str, ...]) -> None:

@@ -95,7 +95,7 @@ def _signatures_at(sieve: FilmSieve, grid: Grid, points: Iterable[tuple[int, int
                 f"The point {x},{y} is outside the film, which is {width} pixels wide and {height} high. "
                 "X is the column and Y the row, from 0 at the top left.",
             )
-        found.append(sieve.planes(Region(*grid.cell_at(x, y), 1, 1)).take(np.zeros(1, np.intp))[0])
+        found.append(sieve.signatures(Region(*grid.cell_at(x, y), 1, 1))[0, 0].copy())
     return np.array(found, np.float64)
 
 

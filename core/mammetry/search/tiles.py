@@ -7,6 +7,7 @@ exactly the signatures that one pass over the film would, so there are no seams.
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from mammetry.films import Film
 from mammetry.regions import Region
 from mammetry.search.area import Mask
+from mammetry.search.options import MatchOptions
 from mammetry.search.plan import SearchPlan
 from mammetry.search.watch import Watch
 from mammetry.transport import Matcher
@@ -37,15 +39,15 @@ def measure(
     distances = np.empty(wanted.shape, np.float32)
 
     def measure_tile(tile: Region, pool: Executor) -> None:
-        planes = sieve.planes(tile._replace(y=top + tile.y), lambda *work: _watched(pool, watch, *work))
-        where = wanted[tile.slices]
-        pixels = np.flatnonzero(where)
-        runs = np.array_split(pixels, math.ceil(len(pixels) / _run_length(plan)))
-        found = []
-        for run in pool.map(lambda run: matcher(planes.take(run)[:, comparison.first_band :]) / unit, runs):
-            found.append(run)
-            watch.advance(len(run))
-        distances[tile.slices][where] = np.concatenate(found)
+        every = sieve.signatures(tile._replace(y=top + tile.y), partial(_watched, pool, watch))
+        pixels, where, out = every[:, :, comparison.first_band :], wanted[tile.slices], distances[tile.slices]
+
+        def measure_run(run: tuple[slice, slice]) -> int:
+            out[run] = matcher(pixels[run], where[run]) / unit
+            return int(np.count_nonzero(where[run]))
+
+        for count in pool.map(measure_run, _runs(tile, plan.options)):
+            watch.advance(count)
 
     pool = ThreadPoolExecutor(threads if options.solver == "fast" else 1)
     try:
@@ -62,12 +64,15 @@ def _watched(pool: Executor, watch: Watch, task: Callable[[int], None], numbers:
         yield
 
 
-def _run_length(plan: SearchPlan) -> int:
-    """How many pixels a thread takes at a time: few enough that a search answers its caller promptly."""
-    options = plan.options
-    if options.method in ("bpm", "euclidean") and options.solver == "fast":
-        return 8192
-    return max(1, (2048 if options.solver == "fast" else 8) // len(options.at))
+def _runs(tile: Region, options: MatchOptions) -> Iterator[tuple[slice, slice]]:
+    """The pieces of a tile that a thread takes: small enough that a search answers its caller promptly."""
+    if options.solver == "fast" and options.method in ("bpm", "euclidean"):
+        pixels = 16384
+    else:
+        pixels = max(1, (2048 if options.solver == "fast" else 8) // len(options.at))
+    height, width = max(1, pixels // tile.width), min(pixels, tile.width)
+    for y, x in product(range(0, tile.height, height), range(0, tile.width, width)):
+        yield Region(x, y, width, height).slices
 
 
 def _tiles(wanted: Mask) -> Iterator[Region]:

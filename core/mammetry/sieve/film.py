@@ -8,6 +8,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from mammetry.cores import usable_cores
@@ -16,7 +17,6 @@ from mammetry.regions import Region
 from mammetry.sieve.bundles import sieve_rectangle
 from mammetry.sieve.lines import LANES
 from mammetry.sieve.options import BANDS, ORIENTATIONS, Filter, Polarity, check_choice, check_grid
-from mammetry.sieve.planes import Planes
 
 _STRIP_PIXELS = 2**18
 
@@ -49,8 +49,7 @@ def signatures(
 
     def fill(top: int) -> None:
         strip = result[top : top + rows]
-        planes = sieve.planes(Region(x, y + top, width, len(strip)))
-        planes.take(np.arange(len(strip) * width), strip.reshape(-1, *strip.shape[2:]))
+        _interleave(sieve.signatures(Region(x, y + top, width, len(strip))), strip)
 
     with ThreadPoolExecutor(usable_cores()) as pool:
         list(pool.map(fill, range(0, height, rows)))
@@ -87,11 +86,14 @@ class FilmSieve:
         self._transposed = cv2.transpose(self._image)
         self.dtype = self._image.dtype
 
-    def planes(self, region: Region, each: Callable[..., Iterable[None]] = map) -> Planes:
-        """The signatures of a region. Give a pool's ``map`` as ``each`` to share out the orientations."""
+    def signatures(self, region: Region, each: Callable[..., Iterable[None]] = map) -> NDArray[Any]:
+        """A view (rows, columns, scales, orientations) of one plane for each scale and orientation.
+
+        Give a pool's ``map`` as ``each`` to share out the orientations.
+        """
         planes = np.empty((self._orientations, *self._plane_shape(region)), self.dtype)
         list(each(partial(self._fill, planes, region), range(self._orientations)))
-        return Planes(planes)
+        return planes[..., LANES:-LANES].transpose(2, 3, 1, 0)
 
     def _plane_shape(self, region: Region) -> tuple[int, int, int]:
         return len(self._lengths), region.height, region.width + 2 * LANES
@@ -133,3 +135,16 @@ def _stages(scales: NDArray[np.int64]) -> NDArray[np.int64]:
             stages.append((band, done))
         stages.append((band, scale))
     return np.array(stages, np.int64)
+
+
+@njit(nogil=True, cache=True)
+def _interleave(planes: NDArray[Any], out: NDArray[Any]) -> None:
+    """Copy a view of planes into a contiguous array, a run of pixels at a time so that it stays in cache."""
+    rows, columns, scales, orientations = out.shape
+    for y in range(rows):
+        for start in range(0, columns, LANES):
+            run = range(np.uintp(start), np.uintp(min(start + LANES, columns)))
+            for scale in range(scales):
+                for orientation in range(orientations):
+                    for x in run:
+                        out[y, x, scale, orientation] = planes[y, x, scale, orientation]
