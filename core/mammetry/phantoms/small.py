@@ -49,7 +49,7 @@ def enrol_small(films: Sequence[Film], clicks: list[Click], name: str, rules: st
 
 def _sign(phantom: Phantom) -> int:
     """Whether the objects near the clicks are bright or dark."""
-    _, values, _ = phantom.landmarks.samples
+    values = phantom.landmarks.samples.values
     bright, dark = np.count_nonzero(values > 0.7), np.count_nonzero(values < -0.7)
     if max(bright, dark) < max(1.3 * min(bright, dark), 50):
         raise FilmRejected(

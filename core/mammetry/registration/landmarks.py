@@ -1,7 +1,7 @@
 """What the pose search knows of a phantom: its coarse structure, in its details and its tissue-like part."""
 
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -20,6 +20,13 @@ _RIM_MM = 12
 """The phantom's outline borders the tissue, and any edge on any film would agree with it."""
 
 Millimetres = Annotated[float, Field(ge=-2000, le=2000)]
+
+
+class Samples(NamedTuple):
+    places: Points
+    values: Image
+    slopes: Image
+    parts: Image
 
 
 class Landmarks(Record):
@@ -66,13 +73,15 @@ class Landmarks(Record):
         return np.asarray(values * (self.part_map != TISSUE_RIM))
 
     @cached_property
-    def samples(self) -> tuple[Points, Image, Image]:
-        """The place, value and part of each landmark point. Every other one of the tissue's is enough."""
+    def samples(self) -> Samples:
+        """The landmark points. Every other one of the tissue's is enough."""
         y, x = np.indices(self.part_map.shape)
         taken = (self.part_map == DETAILS) | ((self.part_map == TISSUE) & (x % 2 == 0) & (y % 2 == 0))
-        return (
+        down, across = np.gradient(np.pad(self.structure_map, 1), STEP_MM)
+        return Samples(
             self._to_mm(np.column_stack([x[taken], y[taken]])),
             self.structure_map[taken],
+            np.column_stack([across[1:-1, 1:-1][taken], down[1:-1, 1:-1][taken]]),
             self.part_map[taken],
         )
 

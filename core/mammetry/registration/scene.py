@@ -52,12 +52,6 @@ class Scene:
         return blur(self.structure, 0.8 / self.step)
 
     @cached_property
-    def with_slopes(self) -> Image:
-        """The structure and its x and y derivatives, as three channels."""
-        slopes = [cv2.Sobel(self.structure, -1, dx, 1 - dx, ksize=1, scale=0.5) for dx in (1, 0)]
-        return cv2.merge([self.structure, *slopes])
-
-    @cached_property
     def blobs(self) -> tuple[Points, NDArray[np.float32]]:
         places, signs = find_blobs(self.structure, self.step)
         return places[:_BLOBS], signs[:_BLOBS]

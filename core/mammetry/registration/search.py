@@ -24,7 +24,9 @@ RARE_SCALES = tuple(1.08 ** (way * step) for step in range(2, 10) for way in (1,
 CERTAIN, PLAUSIBLE = 12.0, 7.0
 """Evidence at which the search stops, and below which a pose is not worth a closer look."""
 _TRIES = 5
-_REACHES_MM = (26, 26, 45, 45, 80, 130, 400, 400)
+_REACHES_MM = (26, 26, 26, 45, 45, 80, 80, 130, 400, 400, 400)
+_DAMPING = 0.7
+"""Differences on the landmarks' grid understate the slopes, so a full step would overshoot."""
 _CELL_MM2 = 20.0
 """About the area over which the structure's values are independent."""
 
@@ -104,34 +106,29 @@ def _refine(
     scene: Scene, landmarks: Landmarks, matrix: NDArray[np.float64], sign: int, anchor: Points
 ) -> Fit | None:
     """Gauss-Newton steps on a widening circle of landmarks. None if the guess leads nowhere."""
-    points, values, parts = landmarks.samples
+    points, values, slopes, parts = landmarks.samples
     distances = np.hypot(*(points - anchor).T)
     start = abs(np.linalg.det(matrix[:, :2]))
     for reach in _REACHES_MM:
-        near = distances <= reach
-        places = points[near] @ matrix[:, :2].T + matrix[:, 2]
-        seen, across, down = sign * _look(scene, places).T
-        expected = values[near] * _on_film(scene, places)
-        gain = float(seen @ expected) / (float(expected @ expected) + 1e-9)
-        if gain <= 0:
+        near = np.flatnonzero(distances <= reach)
+        near = near[_on_film(scene, points[near] @ matrix[:, :2].T + matrix[:, 2])]
+        seen, expected = sign * _look(scene, points[near] @ matrix[:, :2].T + matrix[:, 2]), values[near]
+        if (gain := float(seen @ expected) / (float(expected @ expected) + 1e-9)) < 0.02:
             return None
-        centre = places.mean(axis=0)
-        x, y = (places - centre).T
-        slopes = np.stack([across, down, across * x + down * y, down * x - across * y])
-        weighted = slopes * (
-            np.abs(expected) + 0.02
-        )  # an edge or a label where nothing is expected must not pull
-        normal = weighted @ slopes.T
-        dx, dy, swell, turn = 1.3 * np.linalg.lstsq(normal, weighted @ (gain * expected - seen))[0]
+        # The landmarks' slopes, not the film's: noise, edges and labels on the film then pull no way.
+        centre = points[near].mean(axis=0)
+        (x, y), (across, down) = (points[near] - centre).T, slopes[near].T
+        effects = np.stack([across, down, across * x + down * y, down * x - across * y])
+        step = np.linalg.lstsq(effects @ effects.T, effects @ (expected - seen / gain))[0]
+        dx, dy, swell, turn = _DAMPING * step
         change = np.array([[1 + swell, -turn], [turn, 1 + swell]])
-        matrix = np.column_stack(
-            [change @ matrix[:, :2], change @ (matrix[:, 2] - centre) + centre + (dx, dy)]
-        )
+        shift = matrix[:, :2] @ (centre - change @ centre + np.array([dx, dy])) + matrix[:, 2]
+        matrix = np.column_stack([matrix[:, :2] @ change, shift])
         if not 0.7 < abs(np.linalg.det(matrix[:, :2])) / start < 1.4:
             return None
 
     places = points @ matrix[:, :2].T + matrix[:, 2]
-    seen, inside = sign * _look(scene, places)[:, 0], _on_film(scene, places)
+    seen, inside = sign * _look(scene, places), _on_film(scene, places)
     details, tissue = (
         _agreement(values[taken], seen[taken], area)
         for taken, area in ((inside & (parts == DETAILS), 1.0), (inside & (parts == TISSUE), 4.0))
@@ -141,7 +138,7 @@ def _refine(
 
 def _look(scene: Scene, places: Points) -> NDArray[np.float32]:
     rows = np.pad(places, ((0, -len(places) % 64), (0, 0))).reshape(-1, 64, 2)  # OpenCV limits a row's length
-    return sample(scene.with_slopes, rows).reshape(-1, 3)[: len(places)]
+    return sample(scene.structure, rows).ravel()[: len(places)] if len(places) else np.zeros(0, np.float32)
 
 
 def _on_film(scene: Scene, places: Points) -> NDArray[np.bool_]:

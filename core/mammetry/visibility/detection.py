@@ -13,11 +13,13 @@ from mammetry.visibility.observer import SURROUND_MM, Observer, eye_filter
 from mammetry.visibility.outlines import fit_disk, fit_line
 from mammetry.visibility.shapes import Patch, Shape, cover
 
-THRESHOLDS = {"point": 4.2, "disk": 4.2, "line": 4.9}
-"""The d' that noise alone seldom reaches anywhere near a group. A line has the most ways to lie."""
+THRESHOLDS = {"point": 3.5, "disk": 4.2, "line": 4.9}
+"""For disks and lines, the d' that noise seldom reaches near a group. Faint points count only in crowds."""
 _COARSE_MM = 0.2
 _MARGIN_MM = 0.35
-_MOST_CANDIDATES = 300
+_MOST_CANDIDATES = 150
+_SECTOR = 11
+_PLAIN = 8.0
 
 
 class Sizes(NamedTuple):
@@ -45,16 +47,21 @@ def detect(flat: Image, empty: Image, pixel_size: float, sizes: Sizes) -> dict[s
     point, margin = Shape(0, 0, sizes.point / 2 / pixel_size), _MARGIN_MM / pixel_size
     plain = _points(Observer(flat, spectrum), point, 5.0, alone=True)
     observer = Observer(flat * ~cover((item.shape for item in plain), flat.shape, margin), spectrum)
+    with_lines = Observer(observer.flat.copy(), spectrum)  # a line may run on through those already wiped
+    specks = observer.everywhere(point)
     found: dict[str, list[Found]] = {"disk": [], "line": []}
     for _ in range(2):  # the first round's details may hide fainter ones
         for _, kind, guess in _candidates(observer.flat, empty, pixel_size, sizes):
             if observer.visibility(guess) < THRESHOLDS[kind] - 1.5:
                 continue
-            shape = fit_disk(observer, guess) if kind == "disk" else fit_line(observer, guess)
-            if (visibility := observer.visibility(shape)) >= THRESHOLDS[kind]:
+            shape = fit_disk(observer, guess) if kind == "disk" else fit_line(with_lines, guess)
+            if (visibility := observer.visibility(shape)) >= THRESHOLDS[kind] and _even(specks, shape):
                 found[kind].append(Found(shape, visibility))
-                _wipe(observer, shape, margin)
-    taken = cover((item.shape for items in found.values() for item in items), flat.shape, 3 * margin)
+                for view in (observer, with_lines) if kind == "disk" else (observer,):
+                    _wipe(view, shape, margin)
+    # A faint line or disk may really be a cluster of particles, so only the plain ones are kept out.
+    plain = [item for items in found.values() for item in items if item.visibility > _PLAIN]
+    taken = cover((item.shape for item in plain), flat.shape, 3 * margin)
     found["point"] = _points(Observer(flat * ~taken, spectrum), point, THRESHOLDS["point"], alone=False)
     if found["disk"]:
         radius = float(
@@ -82,6 +89,12 @@ def round_spots(blocks: Image, empty: Image, block_size: float) -> list[Found]:
         for (x, y), height, rim in zip(places, heights, around, strict=True)
         if rim < 0.4 * abs(height)
     ]
+
+
+def _even(specks: Image, shape: Shape) -> bool:
+    """Whether the shape shows all over, and is not just drawn through a few faint particles."""
+    values = sample(specks, shape.spread(120)[None])
+    return bool(np.median(values) > 0.72 * values.mean())
 
 
 def _ring(radius: float) -> Image:
@@ -115,7 +128,9 @@ def _candidates(flat: Image, empty: Image, pixel_size: float, sizes: Sizes) -> l
     lines = [Shape(0, 0, sizes.line_width / 2 / step, half * math.cos(a), half * math.sin(a)) for a in angles]
     to_pixels = np.array([[side, 0, (side - 1) / 2], [0, side, (side - 1) / 2]])
     candidates = []
-    for kind, shapes in (("disk", [disk]), ("line", lines)):
+    # Lines may cross at their middles, so each sector of directions puts up its own candidates.
+    sectors = [("line", lines[start : start + _SECTOR]) for start in range(0, len(lines), _SECTOR)]
+    for kind, shapes in [("disk", [disk]), *sectors]:
         best, which = np.zeros_like(blocks), np.zeros(blocks.shape, np.uint8)
         for index, shape in enumerate(shapes):
             response = observer.everywhere(shape)

@@ -41,6 +41,13 @@ class Shape(NamedTuple):
             c * self.dx + d * self.dy,
         )
 
+    def spread(self, count: int) -> NDArray[np.float64]:
+        """Places spread evenly along a line, or over the inner part of a round shape."""
+        if self.length:
+            return np.asarray(self[:2] + np.linspace(-0.95, 0.95, count)[:, None] * self[3:])
+        turn, out = 2.4 * np.arange(count), 0.85 * self.radius * np.sqrt(np.linspace(0, 1, count))
+        return np.column_stack([self.x + out * np.cos(turn), self.y + out * np.sin(turn)])
+
     def distances(self, margin: float) -> tuple[int, int, Image]:
         """Left, top, and each pixel's distance from the segment, over a box ``margin`` beyond the shape."""
         wide, tall = abs(self.dx) + self.radius + margin, abs(self.dy) + self.radius + margin

@@ -12,7 +12,7 @@ from mammetry.blocks import Image, blur
 def robust_sd(values: NDArray[Any]) -> float:
     """The standard deviation of the Gaussian part of values about zero, from at most 50,000 of them."""
     sample = np.abs(values.ravel()[:: values.size // 50_000 + 1])
-    rough = 1.4826 * float(np.median(sample)) or float(sample.mean())
+    rough = 1.4826 * float(np.median(sample[:: len(sample) // 4000 + 1])) or float(sample.mean())
     # The median alone jumps between whole grey levels. 0.9866 is the deviation left within 3 sd.
     return math.sqrt(np.mean(np.square(sample[sample <= 3 * rough]))) / 0.9866
 

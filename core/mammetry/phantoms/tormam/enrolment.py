@@ -115,7 +115,7 @@ def _notes(groups: list[Group]) -> list[str]:
         f"{start}: {', '.join(names)}."
         for start, names in (
             ("Not placed at enrolment, and so left out of every result", unplaced),
-            ("Too faint to find at enrolment, and so always graded 0", faint),
+            ("Too faint to find at enrolment", faint),
         )
         if names
     ]

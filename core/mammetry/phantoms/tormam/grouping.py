@@ -3,12 +3,16 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mammetry.phantoms.phantom import Detail
 from mammetry.phantoms.regions import GROUPS, Click
 from mammetry.phantoms.tormam.design import DESIGN, Design
 from mammetry.visibility.detection import THRESHOLDS, Found
+from mammetry.visibility.flattery import flattery
 
 _CLUSTER_MM = 5.0
-_LEAST_PARTICLES = 3
+_SURE = 4.4
+_LEAST_SURE, _LEAST_FAINT = 3, 9
+"""Noise puts about 0.08 sure points and 2 faint ones in a cluster's circle."""
 _NEIGHBOUR_MM = 10.0
 
 
@@ -22,7 +26,7 @@ def assign(found: dict[str, list[Found]], clicks: list[Click]) -> list[list[Foun
         distances = np.linalg.norm(_places(items)[:, None] - [(click.x, click.y) for click in own], axis=2)
         if design.count is None:
             nearest = np.where(distances.min(axis=1) <= design.reach, distances.argmin(axis=1), -1)
-            groups = [_cluster([items[i] for i in np.flatnonzero(nearest == n)]) for n in range(len(own))]
+            groups = [cluster([items[i] for i in np.flatnonzero(nearest == n)]) for n in range(len(own))]
         else:
             groups = _share_out(items, distances, design, design.count)
         members.update(zip(own, groups, strict=True))
@@ -31,15 +35,46 @@ def assign(found: dict[str, list[Found]], clicks: list[Click]) -> list[list[Foun
 
 def propose_clicks(found: dict[str, list[Found]]) -> list[Click]:
     """A click in the middle of each group, named in order of visibility."""
+    groups = {kind: _neighbourhoods(found[d.shape], d.count) for kind, d in DESIGN.items() if d.count}
+    solid = [
+        item.shape.spread(21) for own in groups.values() for group in own if len(group) > 2 for item in group
+    ]
+    taken = np.reshape(solid, (-1, 2))
+    points = [item for item in found["point"] if np.all(np.hypot(*(taken - item.shape[:2]).T) > 1)]
+    groups["particles"] = _clusters(points)
     clicks = []
-    for kind, design in DESIGN.items():
-        # Anywhere on the plate, noise reaches higher than it does near a click.
-        left = [item for item in found[design.shape] if item.visibility > THRESHOLDS[design.shape] + 0.2]
-        groups = _clusters(left) if design.count is None else _neighbourhoods(left, design.count)
-        groups.sort(key=lambda group: -np.mean([item.visibility for item in group[:5]]))
-        for name, group in zip(GROUPS["tormam"][kind], groups, strict=False):
+    for kind, names in GROUPS["tormam"].items():
+        ranked = sorted(groups[kind], key=lambda group: -np.mean([item.visibility for item in group[:5]]))
+        for name, group in zip(names, ranked, strict=False):
             clicks.append(Click(kind, name, *_places(group).mean(axis=0).tolist()))
     return clicks
+
+
+def details_of(members: list[Found], kind: str, name: str) -> list[Detail]:
+    """A group's details from top to bottom, given what was found, in mm."""
+    if not members:
+        return []
+    design = DESIGN[kind]
+    size = design.sizes[GROUPS["tormam"][kind].index(name)]
+    heights, threshold = [member.visibility for member in members], THRESHOLDS[design.shape]
+    if design.count is None and min(heights) >= _SURE:
+        threshold = _SURE
+    excess = flattery(
+        heights,
+        threshold,
+        freedoms=4 if design.shape == "line" else 2,
+        spread=design.spread,
+        missed=None if design.count is None else design.count - len(members),
+    )
+    details = [
+        Detail(
+            **(at if design.shape == "disk" else at._replace(radius=size / 2))._asdict(),
+            visibility=max(height - luck, 0.1),
+            flattery=luck,
+        )
+        for (at, height), luck in zip(members, excess, strict=True)
+    ]
+    return sorted(details, key=lambda detail: (detail.y, detail.x))
 
 
 def _places(items: list[Found]) -> NDArray[np.float64]:
@@ -61,21 +96,29 @@ def _share_out(
     return groups
 
 
-def _cluster(points: list[Found]) -> list[Found]:
-    """The points that make one group of particles, without dust and without strays of the noise."""
-    if len(points) < _LEAST_PARTICLES:
+def cluster(points: list[Found], doubt: float = 1.0) -> list[Found]:
+    """The points that make one group of particles, without dust and without strays of the noise.
+
+    ``doubt`` multiplies the number of points that it takes.
+    """
+    if len(points) < _LEAST_SURE:
         return []
-    heights = np.array([point.visibility for point in points])
-    points = [point for point in points if point.visibility < 3 * np.median(heights)]
-    distances = np.linalg.norm(_places(points) - np.median(_places(points), axis=0), axis=1)
-    if np.count_nonzero(distances < _CLUSTER_MM) < _LEAST_PARTICLES:
+    places, heights = _places(points), np.array([point.visibility for point in points])
+    sure = heights >= _SURE
+    core = np.linalg.norm(places[:, None] - places, axis=2) < _CLUSTER_MM
+    core = core[(core @ (1 + 3 * sure)).argmax()]
+    core = np.linalg.norm(places - places[core].mean(axis=0), axis=1) < _CLUSTER_MM
+    faint = not (core & sure).any() or np.median(heights[core & sure]) < _SURE + 2
+    if faint and core @ (1 + 1.5 * sure) >= _LEAST_FAINT * doubt:
+        kept = core
+    elif np.count_nonzero(core & sure) >= _LEAST_SURE * doubt:
+        kept = core & sure
+    else:
         return []
-    reach = max(2 * np.median(distances), 2.0)
-    return [
-        point
-        for point, distance in zip(points, distances, strict=True)
-        if distance <= reach or (point.visibility > 5.5 and distance <= 1.5 * reach)
-    ]
+    distances = np.linalg.norm(places - places[kept].mean(axis=0), axis=1)
+    kept |= (heights > _SURE + 1) & (distances < 3 * np.median(distances[kept]))
+    kept &= heights < 3 * np.median(heights[kept])
+    return [points[index] for index in np.flatnonzero(kept)]
 
 
 def _clusters(points: list[Found]) -> list[list[Found]]:
@@ -83,22 +126,22 @@ def _clusters(points: list[Found]) -> list[list[Found]]:
     points = points[:2000]
     places = _places(points)
     distances = np.linalg.norm(places[:, None] - places, axis=2)
-    free = np.ones(len(points), bool)
-    while free.any():
-        crowds = np.where(free, np.count_nonzero((distances < _CLUSTER_MM) & free, axis=1), 0)
-        if crowds.max() <= _LEAST_PARTICLES:
-            break
-        members = free & (distances[crowds.argmax()] < DESIGN["particles"].reach)
-        free &= ~members
-        if group := _cluster([points[i] for i in np.flatnonzero(members)]):
+    weights = np.array([1 + 3 * (point.visibility >= _SURE) for point in points])
+    while (
+        len(points)
+        and (crowds := ((distances < _CLUSTER_MM) @ weights) * (weights > 0)).max() >= _LEAST_FAINT
+    ):
+        members = (weights > 0) & (distances[crowds.argmax()] < DESIGN["particles"].reach)
+        weights[members] = 0
+        # Anywhere on the plate, noise crowds more than it does near a click.
+        if group := cluster([points[index] for index in np.flatnonzero(members)], doubt=1.4):
             groups.append(group)
     return groups
 
 
 def _neighbourhoods(items: list[Found], count: int) -> list[list[Found]]:
     """Groups of two to ``count``, by joining the closest and most alike first."""
-    along = np.linspace(-1, 1, 5)[:, None]
-    paths = [(item.shape.x, item.shape.y) + along * (item.shape.dx, item.shape.dy) for item in items]
+    paths = [item.shape._replace(radius=0).spread(7) for item in items]
     pairs = []
     for i, j in zip(*np.triu_indices(len(items), 1), strict=True):
         if (gap := np.linalg.norm(paths[i][:, None] - paths[j], axis=2).min()) < _NEIGHBOUR_MM:

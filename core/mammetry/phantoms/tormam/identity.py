@@ -3,23 +3,21 @@
 A detail that is merely absent is a finding, and scores 0. One that has moved belongs to another phantom.
 """
 
-import math
-
 import numpy as np
 
-from mammetry.blocks import peaks
 from mammetry.errors import FilmRejected
 from mammetry.phantoms.enrolled import not_found
 from mammetry.phantoms.tormam.reading import SEEN, GroupReading, Reading
 from mammetry.registration.search import Fit
-from mammetry.visibility.shapes import Shape, cover
+from mammetry.visibility.crowds import crowds
+from mammetry.visibility.shapes import Shape
 
 _DUE = 8.0
 """The expected response at which a group cannot be missed by chance."""
 _MISSING = 0.35
 _LEAST_GROUPS = 3
 _LEAST_TISSUE_MM2 = 1500.0
-_CHANCE = 1e-6
+_SOUND_EXPOSURE = 0.8
 
 
 def relative_response(reading: Reading) -> float:
@@ -44,6 +42,14 @@ def check_identity(reading: Reading, fit: Fit) -> None:
         raise _other("its filaments or disks lie in other places, so it has another layout")
     if _particles_moved(reading, ratio):
         raise _other("its particles lie in other places, so it is another copy")
+    # With no detail to vouch for it, only a sound exposure shows that the details are gone and not just lost.
+    seen, enrolled = np.array([group.response for group in reading.groups]).T
+    if seen @ enrolled < SEEN * np.linalg.norm(enrolled) and fit.tissue.correlation < _SOUND_EXPOSURE:
+        raise FilmRejected(
+            "phantom_not_found",
+            "The exposure is so noisy that none of the details shows, so the phantom cannot be identified. "
+            "Check the dose and repeat it.",
+        )
     same_particles = any(group.group.kind == "particles" and group not in missing for group in shown)
     if fit.tissue.area > _LEAST_TISSUE_MM2 and not same_tissue and not same_particles:
         raise _other("its breast-like part differs, so it is another copy")
@@ -96,19 +102,4 @@ def _particles_moved(reading: Reading, ratio: float) -> bool:
         centre = places.mean(axis=0)
         circles.append(Shape(*centre, max(np.hypot(*(places - centre).T).max(), 4 / plate.pixel_size)))
     others = [shape for group in reading.groups if group not in absent for shape in group.shapes]
-    plain = plate.pixels(plate.zone_blocks > 0) & ~cover(others, plate.flat.shape, 0.7 / plate.pixel_size)
-    elsewhere = plain & ~cover(circles, plain.shape, 0)
-    x, y = peaks(reading.specks, 3.5, radius=round(0.2 / plate.pixel_size)).T
-    for circle in circles:
-        within = plain & cover([circle], plain.shape, 0)
-        share = np.count_nonzero(within) / max(np.count_nonzero(elsewhere), 1)
-        for least in (3.5, 4.5, 6.0):
-            high = reading.specks[y, x] > least
-            count, mean = within[y, x][high].sum(), (elsewhere[y, x][high].sum() + 1) * share
-            if count >= 5 and _poisson_tail(int(count), float(mean)) < _CHANCE:
-                return True
-    return False
-
-
-def _poisson_tail(count: int, mean: float) -> float:
-    return sum(math.exp(k * math.log(mean) - mean - math.lgamma(k + 1)) for k in range(count, count + 200))
+    return any(len(crowd) for crowd in crowds(reading.specks, plate, circles, others))

@@ -23,11 +23,8 @@ Signatures = NDArray[np.float64]
 
 def detail_signatures(reading: Reading, group: GroupReading) -> Signatures:
     """The mean signature along each filament or round the middle of each disk, in units of the noise."""
-    x, y, radius, dx, dy = np.array([detail.shape for detail in group.group.details]).T[..., None]
-    along, turn = np.linspace(-0.8, 0.8, 24), np.arange(24) * np.pi / 12
-    radius = radius * (0.4 if group.group.kind == "disk" else 0)
-    places = np.stack(
-        [x + along * dx + radius * np.cos(turn), y + along * dy + radius * np.sin(turn)], axis=-1
+    places = np.array(
+        [detail.shape._replace(radius=detail.radius / 2).spread(24) for detail in group.group.details]
     )
     corner = places.min(axis=(0, 1)) - 3.0
     shape = np.ceil((places.max(axis=(0, 1)) + 3.0 - corner) / _DETAIL_STEP_MM).astype(int)[::-1]

@@ -181,7 +181,13 @@ def _match(observer: Observer, group: Group, shapes: list[Shape]) -> RegionMatch
         )
     match = match_region(observer.flat, *join(parts), round(_SEARCH_MM / observer.spectrum.pixel_size))
     # Disks are matched without the eye filter, which lets through half as much noise again.
-    return match if match.height > SEEN * (1.5 if group.kind == "disk" else 1) else None
+    if match.height < SEEN * (1.5 if group.kind == "disk" else 1):
+        return None
+    # A speck of dust can make a match on its own, so most of the details must bear it out.
+    dx, dy = np.rint(match.shift).astype(int).tolist()
+    shares = [Patch(left + dx, top + dy, values).dot(observer.flat) for left, top, values in parts]
+    due = [match.height * (detail.visibility / norm) ** 2 for detail in group.details]
+    return match if np.sort(np.divide(shares, due))[(len(parts) - 1) // 2] > 0.4 else None
 
 
 def _keep_own_zones(plate: Plate, clicks: Points, matches: Sequence[RegionMatch | None]) -> bool:
@@ -201,18 +207,15 @@ def _allowed(group: Group, shapes: list[Shape], specks: Image) -> list[tuple[Sha
     """The speck contrast that each detail may have. Medians set it, so that dust cannot vouch for itself."""
     if not shapes:
         return []
-    x, y, radius, dx, dy = np.array(shapes).T[..., None]
-    along = np.linspace(-0.9, 0.9, 31)
-    turn, out = 2.4 * np.arange(31), 0.8 * radius * np.sqrt(np.linspace(0, 1, 31)) * (group.kind == "disk")
-    places = np.stack([x + along * dx + out * np.cos(turn), y + along * dy + out * np.sin(turn)], axis=-1)
-    levels = np.median(sample(specks, places), axis=1)
+    levels = np.median(sample(specks, np.array([shape.spread(31) for shape in shapes])), axis=1)
     if group.kind != "particles":
         return list(zip(shapes, (2 * levels).tolist(), strict=True))
     expected = np.array([detail.visibility for detail in group.details])
     levels = expected * np.sort(levels / expected)[(len(levels) - 1) // 2]
     # Where the enrolled particles show, a speck like them is one that enrolment missed.
+    x, y = np.array(shapes)[:, :2].T
     whole = Shape(x.mean(), y.mean(), 1.3 * np.hypot(x - x.mean(), y - y.mean()).max())
-    return [*zip(shapes, levels.tolist(), strict=True), (whole, float(np.median(levels)))]
+    return [*zip(shapes, (1.5 * levels).tolist(), strict=True), (whole, 1.5 * float(np.median(levels)))]
 
 
 def _visibility(observer: Observer, plate: Plate, shape: Shape) -> float:

@@ -8,6 +8,7 @@ from mammetry.phantoms.phantom import Phantom, fingerprint
 from mammetry.phantoms.result import DetailScore, Findings, GroupScore, Mark, Measurement
 from mammetry.phantoms.tormam.design import DESIGN
 from mammetry.phantoms.tormam.identity import check_identity, relative_response
+from mammetry.phantoms.tormam.latecomers import latecomers
 from mammetry.phantoms.tormam.likeness import detail_signatures, mean_distance, tissue_signatures
 from mammetry.phantoms.tormam.measurements import physical_figures
 from mammetry.phantoms.tormam.reading import GroupReading, Reading, outside_field, read
@@ -25,8 +26,11 @@ def measure_tormam(
     reading = read(film.pixels, fit.sign, fit.pose, phantom.groups, phantom.landmarks)
     check_identity(reading, fit)
     share = {source.fingerprint: source.share for source in phantom.sources}.get(fingerprint(film.pixels), 0)
-    groups = [group.unflattered(share) for group in reading.groups]
     ratio = relative_response(reading)
+    if late := latecomers(reading):
+        with_late = [late.get(index, group) for index, group in enumerate(phantom.groups)]
+        reading = read(film.pixels, fit.sign, reading.pose, with_late, phantom.landmarks)
+    groups = [group.unflattered(1 if index in late else share) for index, group in enumerate(reading.groups)]
     faults = [fault(group, ratio) for group in groups]
     measured = [group for group, why in zip(groups, faults, strict=True) if not why]
     if sum(bool(group.shapes) for group in measured) < _LEAST_GROUPS:
@@ -41,7 +45,10 @@ def measure_tormam(
     scores = [_with_texture(film, fit.sign, reading, score, scores, marks) for score in scores]
     scores = [_graded(score, calibration, features) for score in scores]
 
-    sightings = {kind: _sightings(reading, kind, groups, measured) for kind in DESIGN}
+    # The figures that trends follow rest on the enrolled details alone.
+    enrolled = [group for index, group in enumerate(groups) if index not in late]
+    measured = [group for group in measured if group in enrolled]
+    sightings = {kind: _sightings(reading, kind, enrolled, measured) for kind in DESIGN}
     index = quality_index(sightings)
     measurements = physical_figures(film, reading, measured)
     for kind, details in sightings.items():
@@ -62,7 +69,7 @@ def measure_tormam(
             for score in scores
             if score.not_measured
         ],
-        notes=phantom.notes,
+        notes=phantom.notes + _outgrown(phantom, ratio),
         pose=reading.pose,
     )
 
@@ -77,6 +84,16 @@ def fault(group: GroupReading, ratio: float) -> str | None:
         group.group.kind != "particles" and (group.visibilities > 3 * ratio * group.expected + 8).any()
     )
     return "something covers it" if lost or too_plain else None
+
+
+def _outgrown(phantom: Phantom, ratio: float) -> list[str]:
+    """Warns when a filament or disk that enrolment could not find might show on this film."""
+    lacking = any(len(group.details) < (DESIGN[group.kind].count or 0) for group in phantom.groups)
+    if not lacking or ratio < 1.3 * phantom.films**0.5:
+        return []
+    return [
+        "This film is much better than the enrolment films. Enrol from films like it to grade every detail."
+    ]
 
 
 def _ungraded(reading: Reading, group: GroupReading, why: str | None) -> GroupScore:

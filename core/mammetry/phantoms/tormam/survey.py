@@ -11,15 +11,14 @@ from mammetry.blocks import Image, block_means, blur, grow, sample
 from mammetry.errors import FilmRejected
 from mammetry.films import Film
 from mammetry.phantoms.enrolled import scene_of
-from mammetry.phantoms.phantom import Detail, Group
-from mammetry.phantoms.regions import GROUPS, Click
+from mammetry.phantoms.phantom import Group
+from mammetry.phantoms.regions import Click
 from mammetry.phantoms.tormam.design import DESIGN
-from mammetry.phantoms.tormam.grouping import assign
+from mammetry.phantoms.tormam.grouping import assign, details_of
 from mammetry.registration.landmarks import find_tissue
 from mammetry.registration.pose import Points, Pose
 from mammetry.visibility.defects import OUTLIER, speck_contrast
-from mammetry.visibility.detection import THRESHOLDS, Found, Sizes, detect, round_spots
-from mammetry.visibility.flattery import flattery
+from mammetry.visibility.detection import Found, Sizes, detect, round_spots
 from mammetry.visibility.plate import Plate, flatten
 from mammetry.visibility.shapes import Shape, cover
 
@@ -124,36 +123,10 @@ def find_details(view: View, pixel_size: float) -> dict[str, list[Found]]:
 
 def make_groups(found: dict[str, list[Found]], clicks: list[Click], origin: Points) -> list[Group]:
     """The group of each click. Clicks and details are in mm from the first film's corner."""
+    x, y = origin.tolist()
     groups = []
     for click, members in zip(clicks, assign(found, clicks), strict=True):
-        design = DESIGN[click.kind]
-        size = design.sizes[GROUPS["tormam"][click.kind].index(click.group)]
-        heights = [member.visibility for member in members]
-        missed = None if design.count is None else design.count - len(members)
-        freedoms = 4 if design.shape == "line" else 2
-        excess = (
-            flattery(heights, THRESHOLDS[design.shape], freedoms, design.spread, missed) if members else []
-        )
-        details = [
-            Detail(
-                x=at.x - origin[0],
-                y=at.y - origin[1],
-                radius=at.radius if design.shape == "disk" else size / 2,
-                dx=at.dx,
-                dy=at.dy,
-                visibility=max(height - luck, 0.1),
-                flattery=luck,
-            )
-            for (at, height), luck in zip(members, excess, strict=True)
-        ]
-        details.sort(key=lambda detail: (round(detail.y), detail.x))
-        groups.append(
-            Group(
-                kind=click.kind,
-                name=click.group,
-                x=click.x - origin[0],
-                y=click.y - origin[1],
-                details=details,
-            )
-        )
+        centred = [Found(shape.moved(-x, -y), height) for shape, height in members]
+        details = details_of(centred, click.kind, click.group)
+        groups.append(Group(kind=click.kind, name=click.group, x=click.x - x, y=click.y - y, details=details))
     return groups
