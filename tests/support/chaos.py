@@ -11,6 +11,7 @@ import psutil
 
 import mammetry
 from mammetry_workers import jobs
+from mammetry_workers.errors import Unavailable
 from tests.support.servers import Minio, Postgres, Redis, eventually
 from tests.support.stack import BRISK, SABOTAGE, SEARCH, Stack, small_film
 from tests.support.webhooks import Receiver
@@ -63,6 +64,10 @@ class Chaos:
                 assert int(answer.headers["Retry-After"]) > 0
                 self.refusals["503"] += 1
             time.sleep(0.2)
+
+    def has_finished(self, job_id):
+        with suppress(Unavailable):
+            return jobs.get(self.stack.service, job_id).finished
 
     def audit(self):
         """Check that each acknowledged film ended once, and count how. A result must be the library's."""

@@ -170,6 +170,12 @@ class Minio(Server):
 
 
 class Postgres(Server):
+    """Only a power cut would show that it does not flush its files. A benchmark has it flush them."""
+
+    def __init__(self, fsync=False):
+        super().__init__()
+        self.fsync = fsync
+
     def set_up(self):
         initdb, postgres = require("initdb"), require("postgres")
         (self.folder / "password").write_text(self.password)
@@ -182,7 +188,8 @@ class Postgres(Server):
             stdout=subprocess.DEVNULL,
             **options,
         )
-        self.run_as(*prefix, postgres, "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", "", **options)
+        listen = ["-h", "127.0.0.1", "-p", self.port, "-k", ""]
+        self.run_as(*prefix, postgres, "-D", "data", *listen, f"--fsync={self.fsync}", **options)
 
     def __exit__(self, *_):
         if self.running:  # unlike kill -9, this frees its shared memory

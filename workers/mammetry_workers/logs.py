@@ -3,10 +3,9 @@
 import logging
 import sys
 import traceback
-from types import TracebackType
 
 import structlog
-from structlog.typing import Processor
+from structlog.typing import ExcInfo, Processor
 
 from mammetry.errors import MammetryError
 
@@ -50,8 +49,8 @@ def _processors() -> list[Processor]:
     ]
 
 
-def _without_message(raised: tuple[type[BaseException], BaseException, TracebackType | None]) -> str:
+def _without_message(exc_info: ExcInfo) -> str:
     """An exception's type and place. Another library's message may quote a film's tags, so it is left out."""
-    kind, error, frames = raised
+    kind, error, frames = exc_info
     said = f": {error.message}" if isinstance(error, MammetryError) else ""
     return "".join(traceback.format_tb(frames)) + f"{kind.__module__}.{kind.__qualname__}{said}"

@@ -51,7 +51,7 @@ class Settings(BaseSettings):
     drain_seconds: float = Field(default=25, ge=0)
     scoring_limit_seconds: float = Field(default=300, gt=0)
     matching_limit_seconds: float = Field(default=1800, gt=0)
-    part_megapixels: float = Field(default=1.0, gt=0)
+    part_megapixels: float = Field(default=3.0, gt=0)
     alive_file: Path | None = None
 
     retention_days: float | None = Field(default=None, gt=0, le=36500)

@@ -44,7 +44,11 @@ def progress(keys: Sequence[str]) -> Iterable[str]:
 
 
 def report(verb: str, copied: "Copied") -> None:
-    click.echo(f"{verb} {copied.jobs} jobs and {copied.objects} stored files.")
+    click.echo(f"{verb} {_some(copied.jobs, 'job')} and {_some(copied.objects, 'stored file')}.")
     if copied.missing:
-        message = f"{len(copied.missing)} more stored files were missing, such as {copied.missing[0]}."
+        message = f"The store was missing {_some(len(copied.missing), 'file')}, such as {copied.missing[0]}."
         raise MammetryError("object_missing", message)
+
+
+def _some(count: int, thing: str) -> str:
+    return f"{count} {thing}{'' if count == 1 else 's'}"

@@ -60,7 +60,7 @@ def serve(settings: "Settings", dicom_port: int | None = None, watch: Path | Non
 
             stack.enter_context(receiving(service, host=settings.host, port=dicom_port, watch=watch))
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        click.echo(f"Mammetry is serving on http://{host}:{server.effective_port}")
+        click.echo(f"Mammetry is serving on http://{host}:{server.getsockname()[1]}")
         if settings.database_url is None or settings.s3_endpoint is None:
             click.echo(f"Its data is in {settings.data}")
         if token := first_token(service):

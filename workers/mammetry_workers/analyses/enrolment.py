@@ -3,10 +3,10 @@
 from typing import Any
 
 import sqlalchemy as sa
-from mammetry.enrolment import enrol, propose
-from mammetry.reports.enrolment import enrolment_files
 
+from mammetry.enrolment import enrol, propose
 from mammetry.films import Film
+from mammetry.reports.enrolment import enrolment_files
 from mammetry_workers import phantoms
 from mammetry_workers.analyses.work import Done, Work
 from mammetry_workers.jobs.records import EnrolRequest, Job, ProposeRequest
@@ -28,7 +28,8 @@ def enrol_phantom(work: Work, request: EnrolRequest) -> Done:
 
 def propose_clicks(work: Work, request: ProposeRequest) -> Done:
     proposal = propose(_films(work, request.pixel_size), kind=request.kind, pixel_size=request.pixel_size)
-    work.save_result({"status": "proposed", **proposal.to_dict()}, {"regions.csv": proposal.to_csv()})
+    found = {"clicks": [click._asdict() for click in proposal.clicks], "missing": proposal.missing}
+    work.save_result({"status": "proposed", **found}, {"regions.csv": proposal.to_csv()})
     return Done()
 
 

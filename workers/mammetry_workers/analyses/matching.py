@@ -1,18 +1,22 @@
 """Searching as a job. A search of one large film is split into strips, and one of many films by film."""
 
 import json
+import math
+from itertools import pairwise
 from typing import Any
-
-from mammetry.matching import match, merge_parts, plan_search, run_part
-from mammetry.reports.match import match_files
 
 from mammetry.errors import FilmRejected, InvalidRequest
 from mammetry.films import Film
-from mammetry.search import MatchOptions, SearchPlan
+from mammetry.matching import comparable_signatures, match, merge_parts, plan_search, run_part
+from mammetry.reports.match import match_files
+from mammetry.search import MatchOptions, Part, Search, SearchPlan
 from mammetry_workers.analyses.work import Done, Outcome, PartDone, Split, Work
+from mammetry_workers.jobs.metrics import live_workers
 from mammetry_workers.jobs.queries import RESULT
 
-_MOST_PARTS = 256
+_MOST_PARTS = 240
+_SLOW_MEASURE = 50
+"""Roughly how many times more a pixel costs by the other transport measures and solvers."""
 _PART = "distances"
 
 _decoded: dict[str, Film] = {}
@@ -38,8 +42,7 @@ def search(work: Work, options: MatchOptions) -> Outcome:
         case "start", _:
             [film] = _films(work, work.job.film)
             # Examples that cannot be used reject the job, and not each film.
-            x, y = options.at[0]
-            plan_search(film, options.model_copy(update={"region": (x, y, 1, 1), "whole_film": True}))
+            comparable_signatures(film, options, None, options.at)
             return Split(len(targets), {})
         case "part", _:
             _search_one_of_many(work, options, targets[work.claim.part])
@@ -50,21 +53,35 @@ def search(work: Work, options: MatchOptions) -> Outcome:
 
 def _start(work: Work, options: MatchOptions, target_id: str) -> Outcome:
     film, target, mask = _films(work, work.job.film, target_id, work.job.mask)
-    area = options.region[2] * options.region[3] if options.region else target.pixels.size
-    wanted = round(area * len(options.at) / 1e6 / work.service.settings.part_megapixels)
-    plan = plan_search(
-        film,
-        options,
-        target=target if work.job.others else None,
-        mask=mask,
-        parts=min(max(wanted, 1), _MOST_PARTS),
-    )
+    fine = plan_search(film, options, target if work.job.others else None, mask, parts=_MOST_PARTS)
+    plan = _regrouped(fine, _parts_wanted(work, fine))
     if len(plan.parts) > 1:
         return Split(len(plan.parts), plan.to_dict())
-    parts = [
-        run_part(target, plan, part, mask=mask, progress=work.progress) for part in range(len(plan.parts))
-    ]
-    return _save(work, target_id, merge_parts(target, plan, parts, mask=mask))
+    whole = run_part(target, plan, 0, mask=mask, progress=work.progress)
+    return _save(work, target_id, merge_parts(target, plan, [whole], mask=mask))
+
+
+def _parts_wanted(work: Work, plan: SearchPlan) -> int:
+    """Enough that each takes about a second, and that every worker gets the same number."""
+    options = plan.options
+    quick = options.solver == "fast" and options.method in ("bpm", "euclidean")
+    megapixels = plan.pixels * len(options.at) * (1 if quick else _SLOW_MEASURE) / 1e6
+    parts = megapixels / work.service.settings.part_megapixels
+    if parts <= 1:
+        return 1
+    slots = max(live_workers(work.service)["matching"], 1)
+    return min(math.ceil(parts / slots) * slots, math.ceil(4 * parts))
+
+
+def _regrouped(plan: SearchPlan, count: int) -> SearchPlan:
+    """The plan with its strips joined into at most ``count`` parts."""
+    cuts = sorted({len(plan.parts) * place // count for place in range(count + 1)})
+    groups = (plan.parts[first:last] for first, last in pairwise(cuts))
+    joined = (
+        Part(top=each[0].top, bottom=each[-1].bottom, pixels=sum(strip.pixels for strip in each))
+        for each in groups
+    )
+    return plan.model_copy(update={"parts": tuple(joined)})
 
 
 def _search_one_of_many(work: Work, options: MatchOptions, target_id: str) -> None:
@@ -87,7 +104,7 @@ def _gather(work: Work) -> Done:
     return Done({"films": len(results), "rejected": sum(each["status"] == "rejected" for each in results)})
 
 
-def _save(work: Work, target_id: str, found: Any) -> Done:
+def _save(work: Work, target_id: str, found: Search) -> Done:
     work.save_result({"film": target_id, **found.to_dict()}, match_files(found))
     return Done({"matches": len(found.matches), "clusters": len(found.clusters)})
 

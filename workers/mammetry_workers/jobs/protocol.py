@@ -134,7 +134,7 @@ def won(connection: sa.Connection, claim: Claim) -> bool:
     """Whether the files of this attempt are the ones that count."""
     if claim.step == "part":
         return claim in finished_parts(connection, claim)
-    return connection.scalar(sa.select(jobs.c.folder).where(jobs.c.id == claim.job)) == claim.folder
+    return bool(connection.scalar(sa.select(jobs.c.folder == claim.folder).where(jobs.c.id == claim.job)))
 
 
 def release(service: Service, claim: Claim, delay: float = 0) -> None:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints
 
 from mammetry.films.film import PIXEL_SIZE_RANGE
 from mammetry.records import Record
@@ -17,12 +17,19 @@ UNFINISHED = ("queued", "running")
 QUEUES = ("scoring", "matching")
 
 Label = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^\P{Cc}*$")
+    str,
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$"
+    ),
 ]
 PixelSize = Annotated[float, Field(ge=PIXEL_SIZE_RANGE[0], le=PIXEL_SIZE_RANGE[1])]
 
 
-class ScoreRequest(Record):
+class _Documented(Record):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class ScoreRequest(_Documented):
     queue: ClassVar = "scoring"
 
     analysis: Literal["score"] = "score"
@@ -34,14 +41,14 @@ class ScoreRequest(Record):
     unit: Label | None = None
 
 
-class MatchRequest(Record):
+class MatchRequest(_Documented):
     queue: ClassVar = "matching"
 
     analysis: Literal["match"] = "match"
     options: MatchOptions
 
 
-class EnrolRequest(Record):
+class EnrolRequest(_Documented):
     queue: ClassVar = "matching"  # it is slow, and no film should wait for it
 
     analysis: Literal["enrol"] = "enrol"
@@ -52,7 +59,7 @@ class EnrolRequest(Record):
     pixel_size: PixelSize | None = None
 
 
-class ProposeRequest(Record):
+class ProposeRequest(_Documented):
     queue: ClassVar = "matching"
 
     analysis: Literal["propose"] = "propose"
@@ -63,7 +70,7 @@ class ProposeRequest(Record):
 Request = ScoreRequest | MatchRequest | EnrolRequest | ProposeRequest
 
 
-class Job(Record):
+class Job(_Documented):
     id: str
     analysis: Analysis
     state: State

@@ -55,7 +55,9 @@ def purge(service: Service, film_id: str) -> list[str]:
 def expire(service: Service) -> None:
     """Delete the jobs that are past their retention period, and staged films that nothing came to use."""
     settings = service.settings
-    kept = dict.fromkeys(("succeeded", "failed", "cancelled"), settings.retention_days)
+    kept: dict[str, float | None] = dict.fromkeys(
+        ("succeeded", "failed", "cancelled"), settings.retention_days
+    )
     kept["rejected"] = settings.rejected_retention_days or settings.retention_days
     for state, days in kept.items():
         if days is not None:

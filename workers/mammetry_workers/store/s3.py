@@ -32,7 +32,7 @@ class S3Store(Store):
         self._client = Minio(
             endpoint=endpoint.netloc,
             access_key=settings.s3_access_key,
-            secret_key=settings.s3_secret_key and settings.s3_secret_key.get_secret_value(),
+            secret_key=settings.s3_secret_key.get_secret_value() if settings.s3_secret_key else None,
             secure=endpoint.scheme == "https",
             region=settings.s3_region,
             http_client=self._pool,
