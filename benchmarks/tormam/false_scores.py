@@ -45,12 +45,11 @@ def trial(site: Site) -> list[Outcome]:
             fault = f"rejected: {result}"
         else:
             gone = [group for group in result.groups if kind in (None, group.kind)]
-            fault = ", ".join(
-                f"{g.kind} {g.name} {g.grades}" for g in gone if g.grades is None or any(g.grades)
-            )
-        outcomes.append(
-            Outcome(film, "those details total 0", f"{site.name(film, shot)}: {fault}" if fault else None)
-        )
+            # A dead line through a group spoils it, so "not measured" is then a right answer too.
+            wrong_groups = [g for g in gone if (any(g.grades) if g.grades else "dead_lines" not in settings)]
+            fault = ", ".join(f"{group.kind} {group.name} {group.grades}" for group in wrong_groups)
+        answer = "0, or not measured" if "dead_lines" in settings else "those details total 0"
+        outcomes.append(Outcome(film, answer, f"{site.name(film, shot)}: {fault}" if fault else None))
     return outcomes
 
 

@@ -26,6 +26,11 @@ def test_every_spelling_gives_the_same_grades(text):
     assert read_readings(text.encode()) == EXPECTED
 
 
+def test_a_reader_is_one_person_however_the_name_was_saved():
+    text = "film,kind,group,detail,grade,reader,reading\na,particles,A,n/a,3,Zoe\u0308,1.0\na,particles,A,-,3,ZO\u00cb,1"
+    assert read_readings(text.encode()) == [Reading("a", "particles", "A", 1, 3, "zo\u00eb", "1")]
+
+
 def test_what_is_written_reads_back_and_runs_no_formula():
     readings = [Reading("-7, left", "filament", "F", 4, 1, "=cmd()", "2"), *EXPECTED]
     data = write_readings(readings)

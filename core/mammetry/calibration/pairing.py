@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from mammetry.errors import InvalidRequest
 from mammetry.grading import Features, Reading
 from mammetry.grading.calibration import PAPER
+from mammetry.grading.readings import folded
 from mammetry.grading.training import Example
 from mammetry.phantoms.result import ALGORITHM_VERSION, GroupScore, Score
 from mammetry.tables import Row
@@ -64,7 +65,7 @@ class FilmNames:
 
     @staticmethod
     def _plain(name: str) -> str:
-        return re.sub(r"\.(dcm|dicom|ima|tiff?|png|pgm)$", "", name.casefold().replace("\\", "/"))
+        return re.sub(r"\.(dcm|dicom|ima|tiff?|png|pgm)$", "", folded(name).replace("\\", "/"))
 
 
 def _score(result: Score | Mapping[str, Any]) -> Score | None:

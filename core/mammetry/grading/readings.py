@@ -1,6 +1,7 @@
 """Readers' grades, and the CSV that holds them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from mammetry.grading.classifier import GRADES
 from mammetry.tables import Row, TableSource, read_table, write_table
 
 COLUMNS = ("film", "kind", "group", "detail", "grade", "reader", "reading")
+_BLANK = ("", "-", "na", "n/a")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def read_readings(source: TableSource) -> list[Reading]:
     found: dict[tuple[object, ...], Reading] = {}
     for row in read_table(source, ("film", "kind", "group", "grade")):
         for new in _readings(row):
-            key = (new.film.casefold(), new.kind, new.group, new.detail, new.reader, new.reading)
+            key = (folded(new.film), new.kind, new.group, new.detail, new.reader, new.reading)
             old = found.setdefault(key, new)
             if old.grade != new.grade:
                 raise row.error(
@@ -50,19 +52,25 @@ def read_readings(source: TableSource) -> list[Reading]:
     return list(found.values())
 
 
+def folded(name: str) -> str:
+    """A name, whatever its case, its accents' encoding, or an apostrophe that kept it from being a formula."""
+    return unicodedata.normalize("NFKC", name).casefold().removeprefix("'")
+
+
 def _readings(row: Row) -> Iterator[Reading]:
-    if row["grade"].lower() in ("", "-", "na", "n/a"):
+    if row["grade"].lower() in _BLANK:
         return
     if not row["film"] or not row["group"]:
         raise row.error("it has a grade, but no film or no group. Fill them in on every row.")
     kinds = {kind.rstrip("s"): kind for kind in CANDIDATES}
-    if not (kind := kinds.get(row["kind"].lower().replace("disc", "disk").rstrip("s"))):
+    if not (kind := kinds.get(folded(row["kind"]).replace("disc", "disk").rstrip("s"))):
         raise row.error(f"kind should be one of {', '.join(CANDIDATES)}, not {row['kind'][:40]!r}.")
 
-    if re.fullmatch(r"\d( +\d)+", row["grade"]) and not row["detail"]:
+    numbered = row["detail"].lower() not in _BLANK
+    if re.fullmatch(r"\d( +\d)+", row["grade"]) and not numbered:
         grades = list(enumerate(map(float, row["grade"].split()), start=1))
-    elif row["detail"] or kind == "particles":
-        detail = row.number("detail") if row["detail"] else 1
+    elif numbered or kind == "particles":
+        detail = row.number("detail") if numbered else 1
         if detail < 1 or detail % 1:
             raise row.error(f"detail counts from 1, so it cannot be {detail:g}.")
         grades = [(int(detail), row.number("grade"))]
@@ -73,15 +81,14 @@ def _readings(row: Row) -> Iterator[Reading]:
     for number, grade in grades:
         if grade not in GRADES:
             raise row.error(f"grade should be 0, 1, 2 or 3, not {grade:g}.")
-        # The apostrophe is the one that keeps a spreadsheet from running a name as a formula.
-        film, reader, reading = (row[name].removeprefix("'") for name in ("film", "reader", "reading"))
+        reader, reading = folded(row["reader"]), folded(row["reading"]).removesuffix(".0")
         yield Reading(
-            film,
+            row["film"].removeprefix("'"),
             kind,
             row["group"].upper(),
             number,
             int(grade),
-            reader.casefold(),
-            reading.casefold(),
+            reader,
+            reading,
             row.line,
         )

@@ -17,8 +17,8 @@ from mammetry.records import Record
 LEAST_FILMS = 3
 MOST_FOLDS = 100
 """Beyond this many films, several are left out at a time, so that the work grows in step with the films."""
-WORTH_A_FEATURE = 0.005
-"""The gain in kappa for which a less simple set of features is chosen."""
+KAPPA_SCATTER = 0.15
+"""Over the root of the number of examples, about how far two equally good kappas differ by chance."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,8 @@ def train(
             for found in grade(_fit(features, rest), kind, [example.features for example in left_out])
         ]
         trials.append(Trial(features=features, agreement=_agreement(tested, given)))
-    highest = max(trial.agreement.kappa or 0 for trial in trials)
-    best = next(trial for trial in trials if (trial.agreement.kappa or 0) >= highest - WORTH_A_FEATURE)
+    as_good = max(trial.agreement.kappa or 0 for trial in trials) - KAPPA_SCATTER / len(examples) ** 0.5
+    best = next(trial for trial in trials if (trial.agreement.kappa or 0) >= as_good)
 
     paper = _fit(PAPER, examples) if PAPER in CANDIDATES[kind] else None
     return Graders(origin=origin, best=_fit(best.features, examples), paper=paper), KindReport(
