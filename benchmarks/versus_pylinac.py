@@ -1,7 +1,8 @@
 """Mammetry beside pylinac's ACRDigitalMammography: answers and times on the same files, on one core.
 
 pylinac is installed in an environment of its own, because it needs an older pydicom. Each film is rewritten
-uncompressed and with PixelSpacing, without which pylinac cannot read it. Both run with default settings.
+uncompressed and with the PixelSpacing of the insert's plane, without which pylinac cannot find the insert.
+Both run with default settings.
 """
 
 import json
@@ -31,7 +32,7 @@ def totals(path):
     return list(mammetry.score(path, "acr-dm").totals.values())
 """
 THEIRS = """
-from pylinac import ACRDigitalMammography
+from pylinac.planar_imaging import ACRDigitalMammography
 def totals(path):
     phantom = ACRDigitalMammography(path)
     phantom.analyze()
@@ -73,12 +74,12 @@ def simulated(name: str) -> pydicom.Dataset:
     return simulation.expose(layout, seed=NAMES.index(name), angle=angle, field=(190, 230)).dataset()
 
 
-def write_films(data: Path | None, folder: Path) -> list[Path]:
+def write_films(data: Path | None, magnification: float, folder: Path) -> list[Path]:
     for name in NAMES:
         dataset = pydicom.dcmread(data / f"{name}.dcm") if data else simulated(name)
         if dataset.file_meta.TransferSyntaxUID.is_compressed:
             dataset.decompress()
-        dataset.PixelSpacing = dataset.get("PixelSpacing") or dataset.ImagerPixelSpacing
+        dataset.PixelSpacing = [round(side / magnification, 6) for side in dataset.ImagerPixelSpacing]
         dataset.save_as(folder / f"{name}.dcm", enforce_file_format=True)
     return [folder / f"{name}.dcm" for name in NAMES]
 
@@ -110,6 +111,7 @@ def answer(name: str, results: dict[str, Any]) -> str:
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help=f"A folder of films named {', '.join(NAMES)}, each .dcm. By default they are simulated.",
 )
+@click.option("--magnification", default=1.05, show_default=True, help="Of the insert on the films.")
 @click.option(
     "--environment",
     type=click.Path(file_okay=False, path_type=Path),
@@ -117,12 +119,12 @@ def answer(name: str, results: dict[str, Any]) -> str:
     help="Where pylinac is installed, once.",
 )
 @click.option("--quick", is_flag=True, help="Time everything once.")
-def main(data: Path | None, environment: Path, quick: bool) -> None:
+def main(data: Path | None, magnification: float, environment: Path, quick: bool) -> None:
     python, repeats = install(environment), 1 if quick else 3
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     with tempfile.TemporaryDirectory() as scratch:
-        films = write_films(data, Path(scratch))
+        films = write_films(data, magnification, Path(scratch))
         ours, theirs = timed(sys.executable, OURS, repeats, films), timed(python, THEIRS, repeats, films)
         commands = (
             (sys.executable, "-m", "mammetry_api", "score", films[0], "--phantom", "acr-dm", "--json"),

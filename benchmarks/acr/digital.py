@@ -1,4 +1,4 @@
-"""The ACR Digital Mammography phantom: no points for nothing, the same points in any pose, fewer at low dose."""
+"""The ACR DM phantom: no points for nothing, the same points in any pose, fewer at low dose."""
 
 import math
 from collections.abc import Iterable

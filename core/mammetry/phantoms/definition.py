@@ -24,10 +24,17 @@ class Limit(Record):
     least: float | None = None
     most: float | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _has_a_direction(cls, given: object) -> object:
+        if isinstance(given, int | float):
+            raise ValueError(f"write it as {{ least = {given} }} or {{ most = {given} }}")
+        return given
+
 
 class _Definition(Record):
-    limited: ClassVar[tuple[str, ...]]
-    """The totals and measurements that may have a limit."""
+    limited: ClassVar[dict[str, str]]
+    """The totals and measurements that may have a limit, each with the words for it."""
 
     format: Literal[1]
     name: str = Field(pattern=r"^\w[\w .()-]{0,63}$")
@@ -60,9 +67,9 @@ class _Definition(Record):
             if (value := figures.get(name)) is None:
                 continue
             if limit.least is not None and value < limit.least:
-                missed.append(f"{name} is {value:.5g}, and must be at least {limit.least:g}.")
+                missed.append(f"{self.limited[name]} is {value:.5g}, below the limit of {limit.least:g}.")
             if limit.most is not None and value > limit.most:
-                missed.append(f"{name} is {value:.5g}, and must be at most {limit.most:g}.")
+                missed.append(f"{self.limited[name]} is {value:.5g}, above the limit of {limit.most:g}.")
         return missed
 
 
@@ -145,7 +152,15 @@ class Cavity(Record):
 
 
 class AcrDefinition(_Definition):
-    limited = ("fibre", "specks", "mass", "quality_index", "snr", "cnr", "artefacts")
+    limited: ClassVar = {
+        "fibre": "The fibre score",
+        "specks": "The speck score",
+        "mass": "The mass score",
+        "quality_index": "The quality index",
+        "snr": "SNR",
+        "cnr": "CNR",
+        "artefacts": "The number of artefacts",
+    }
 
     rule: Literal["acr"]
     tolerance: float = Field(default=4, ge=0.5, le=6)
@@ -165,7 +180,9 @@ class AcrDefinition(_Definition):
     def _is_whole(self) -> Self:
         if not self.series:
             raise ValueError("it needs a [fibre], [specks] or [mass] table")
-        if absent := [kind for kind in self.limited[:3] if kind in self.limits and kind not in self.series]:
+        if absent := [
+            kind for kind in ("fibre", "specks", "mass") if kind in self.limits and kind not in self.series
+        ]:
             raise ValueError(f"it has a limit for {absent[0]}, but no [{absent[0]}] table")
         if self.insert is not None:
             for kind, series in self.series.items():
@@ -176,10 +193,16 @@ class AcrDefinition(_Definition):
 
 
 class FlatDefinition(_Definition):
-    limited = (
-        *("pixel_value", "snr", "uniformity", "snr_uniformity"),
-        *("defective_pixels", "lines", "blotches", "variance_patches"),
-    )
+    limited: ClassVar = {
+        "pixel_value": "The mean pixel value",
+        "snr": "SNR",
+        "uniformity": "The worst departure of the signal, in %,",
+        "snr_uniformity": "The worst departure of SNR, in %,",
+        "defective_pixels": "The number of defective pixels",
+        "lines": "The number of bad lines",
+        "blotches": "The number of blotches",
+        "variance_patches": "The number of patches of odd noise",
+    }
 
     rule: Literal["flat"]
     margin: float = Field(ge=0, le=30)

@@ -10,7 +10,7 @@ FILE_NAME = "definition.toml"
 
 
 def load_drawn(source: str | Path | bytes) -> Scorer:
-    """The phantom with a built-in name, or in a TOML file, in a folder's definition.toml, or in TOML bytes."""
+    """The phantom with a built-in name, or in TOML: a file, a folder's definition.toml, or bytes."""
     if source in ("acr-dm", "flat"):
         return _built_in(source)
     if not isinstance(source, bytes):

@@ -3,15 +3,16 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mammetry.blocks import block_means, blur
+from mammetry.blocks import block_means, blur, summit
 from mammetry.registration.pose import Pose
+from mammetry.registration.scene import MOST_FIELD_MM
 
 _CELL = 1.0
 """The side in mm of the cells on which edges are looked for."""
@@ -30,6 +31,9 @@ class Insert:
     width: float | None
     """In pixels. None if one of the two sides is off the film."""
     length: float | None
+    cells: NDArray[Any] = field(repr=False)
+    """The film as means of ``step`` x ``step`` pixels, about a millimetre."""
+    step: int
 
     def poses(self, *, square: bool = False) -> list[Pose]:
         """Every pose that lays the rectangle on this outline."""
@@ -46,9 +50,10 @@ def find_insert(pixels: NDArray[Any], pixel_size: float, size: Span, magnificati
     """The best outline of ``size`` (width, length) mm, enlarged within ``magnification``, that shows at
     least three sides."""
     step = max(1, round(_CELL / pixel_size))
-    if min(pixels.shape) < 16 * step:
+    if min(pixels.shape) < 16 * step or max(pixels.shape) * pixel_size > MOST_FIELD_MM:
         return None
-    edges = _Edges(block_means(pixels, step))
+    cells = block_means(pixels, step)
+    edges = _Edges(cells)
     scales = magnification[0] / (step * pixel_size), magnification[1] / (step * pixel_size)
     best = None
     for angle in edges.angles(shortest=min(size) * scales[0] * _LEAST_SUPPORT):
@@ -61,7 +66,7 @@ def find_insert(pixels: NDArray[Any], pixel_size: float, size: Span, magnificati
     _, rough, extent, seen = best
     x, y = (np.array([rough.x, rough.y]) + 0.5) * step - 0.5
     pose = Pose(x=x, y=y, rotation=rough.rotation, pixels_per_mm=rough.pixels_per_mm * step)
-    return _refine(pixels, pose, size, extent, seen)
+    return Insert(*_refine(pixels, pose, size, extent, seen), cells, step)
 
 
 class _Outline(NamedTuple):
@@ -88,13 +93,16 @@ class _Edges:
         self.mask = (crest & (level > cv2.medianBlur(level, 15) + 12)).astype(np.uint8)
         rows, columns = np.nonzero(self.mask)
         self.points = np.column_stack([columns, rows]).astype(np.float64)
-        self.normals = np.column_stack([across[rows, columns], down[rows, columns]])
-        self.normals /= strength[rows, columns, None]
+        self.normals = (
+            np.column_stack([across[rows, columns], down[rows, columns]]) / strength[rows, columns, None]
+        )
 
     def angles(self, shortest: float) -> list[float]:
         """The directions, modulo a right angle, of the longest straight edges."""
         lines = cv2.HoughLines(self.mask, 2, math.radians(1), max(1, int(shortest)))
-        degrees = [] if lines is None else np.rint(np.degrees(lines.reshape(-1, 2)[:200, 1])) % 90
+        if lines is None:
+            return []
+        degrees = np.rint(np.degrees(lines.reshape(-1, 2)[:200, 1])) % 90
         return list(dict.fromkeys(map(float, degrees)))[:8]
 
     def outlines(self, angle: float, size: Span, scales: Span) -> Iterator[_Outline]:
@@ -141,7 +149,7 @@ def _lines(offsets: NDArray[Any], shortest: float) -> list[float]:
         return []
     start = offsets.min()
     votes = np.convolve(np.bincount(np.rint(offsets - start).astype(int)), np.ones(3))[1:-1]
-    found = []
+    found: list[float] = []
     while len(found) < 6 and votes[peak := int(votes.argmax())] >= shortest:
         found.append(float(offsets[np.abs(offsets - start - peak) <= 2].mean()))
         votes[max(0, peak - 3) : peak + 4] = 0
@@ -165,16 +173,23 @@ def _rectangles(lines: list[list[float]], size: Span, scales: Span) -> Iterator[
                 yield [(low, high), span][:: 1 - 2 * axis], scale
 
 
-def _refine(pixels: NDArray[Any], rough: Pose, size: Span, extent: Span, seen: NDArray[np.bool_]) -> Insert:
-    """Fit each seen side at full resolution."""
+def _refine(
+    pixels: NDArray[Any], rough: Pose, size: Span, extent: Span, seen: NDArray[np.bool_]
+) -> tuple[Pose, float | None, float | None]:
+    """The pose, width and length, from each seen side at full resolution."""
     pixels = pixels if pixels.dtype == np.uint16 else np.asarray(pixels, np.float32)
-    offsets, slopes = np.full(4, math.nan), []
+    fits = {}
     for side in np.flatnonzero(seen):
         axis, sign = side // 2, side % 2 * 2 - 1
         frame = rough.model_copy(update={"rotation": rough.rotation + 90 * axis})
         if fit := _fit_side(pixels, frame, sign * extent[axis] / 2, extent[1 - axis]):
-            offsets[side], slope = fit
-            slopes.append((slope, extent[1 - axis] ** 3))
+            fits[side] = fit
+    offsets, slopes = np.full(4, math.nan), []
+    for side, (offset, slope, steepness) in fits.items():
+        # A far steeper side is the edge of the beam or of the body, close beside the insert's own.
+        if steepness <= 2.5 * sorted(fit[2] for fit in fits.values())[(len(fits) - 1) // 2]:
+            offsets[side] = offset
+            slopes.append((slope, extent[1 - side // 2] ** 3))
     low, high = offsets[0::2], offsets[1::2]
     spans = high - low
     whole = ~np.isnan(spans)
@@ -184,11 +199,13 @@ def _refine(pixels: NDArray[Any], rough: Pose, size: Span, extent: Span, seen: N
     slope = float(np.average([fit[0] for fit in slopes], weights=[fit[1] for fit in slopes])) if slopes else 0
     rotation = math.remainder(rough.rotation - math.degrees(math.atan(slope)), 360)
     width, length = (None if math.isnan(span) else span * rough.pixels_per_mm for span in spans.tolist())
-    return Insert(Pose(x=x, y=y, rotation=rotation, pixels_per_mm=rough.pixels_per_mm * scale), width, length)
+    return Pose(x=x, y=y, rotation=rotation, pixels_per_mm=rough.pixels_per_mm * scale), width, length
 
 
-def _fit_side(pixels: NDArray[Any], frame: Pose, at: float, length: float) -> Span | None:
-    """The offset and slope of the edge that runs down the frame near x = ``at``, from 12 stretches of it."""
+def _fit_side(
+    pixels: NDArray[Any], frame: Pose, at: float, length: float
+) -> tuple[float, float, float] | None:
+    """The offset, slope and steepness of the edge that runs down the frame near x = ``at``."""
     step, reach, count = 1 / frame.pixels_per_mm, 3.0, 12
     stretch, columns = int(0.9 * length / step / count), int(2 * reach / step) + 1
     top = -(count * stretch - 1) * step / 2
@@ -196,7 +213,8 @@ def _fit_side(pixels: NDArray[Any], frame: Pose, at: float, length: float) -> Sp
     profiles = strip.reshape(count, stretch, columns).mean(axis=1, dtype=np.float32)
     steepness = np.abs(np.diff(cv2.GaussianBlur(profiles, (0, 1), 0.25 / step), axis=1))
     along = top + ((np.arange(count) + 0.5) * stretch - 0.5) * step
-    across = at - reach + (steepness.argmax(axis=1) + 0.5) * step
+    crests = [summit(row[None], int(row.argmax()), 0)[0] for row in steepness]
+    across = at - reach + (np.array(crests) + 0.5) * step
     middles = frame.to_film(np.column_stack([across, along]))
     on_film = ((middles > 0.5 / step) & (middles < np.array(pixels.shape[::-1]) - 1 - 0.5 / step)).all(axis=1)
     along, across = along[on_film], across[on_film]
@@ -204,4 +222,4 @@ def _fit_side(pixels: NDArray[Any], frame: Pose, at: float, length: float) -> Sp
         return None
     first, second = np.triu_indices(len(along), 1)
     slope = float(np.median((across[second] - across[first]) / (along[second] - along[first])))
-    return float(np.median(across - slope * along)), slope
+    return float(np.median(across - slope * along)), slope, float(np.median(steepness[on_film].max(axis=1)))

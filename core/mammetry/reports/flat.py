@@ -24,7 +24,7 @@ def flat_files(film: Film, score: Score) -> dict[str, bytes]:
 
 def _variance_picture(film: Film, score: Score) -> bytes:
     variance = np.ma.masked_less_equal(score.curves["variance_map"], 0)
-    usual = float(np.ma.median(variance))
+    usual = float(np.median(variance.compressed()))
     height, width = film.pixels.shape
     figure = Figure(figsize=(6.4, float(np.clip(5 * height / width, 3, 9))), dpi=130, layout="constrained")
     axes = figure.add_subplot(title="Variance", xlabel="x (pixels)", ylabel="y (pixels)", facecolor="0.55")

@@ -22,7 +22,7 @@ def peak_rate(z: float, looks: float) -> float:
 
     ``looks`` is the area searched times the variance of the field's slope (Adler's formula).
     """
-    return looks * (2 * math.pi) ** -1.5 * z * math.exp(-z * z / 2)
+    return looks * z * math.exp(-z * z / 2) / math.pow(2 * math.pi, 1.5)
 
 
 def search_threshold(looks: float, false_alarms: float) -> float:

@@ -31,7 +31,7 @@ class DrawnInsert:
         if insert is None:
             raise FilmRejected(
                 "phantom_not_found",
-                f"The film shows no insert of {size[0]:g} by {size[1]:g} mm with three or more of its edges in view.",
+                f"The film shows no insert of {size[0]:g} by {size[1]:g} mm with three edges in view.",
             )
         return insert
 
@@ -40,7 +40,7 @@ class DrawnInsert:
         wax = read_wax(film, placement.pose, _EDGE_MM - half, half - _EDGE_MM)
         poses = placement.poses(square=half.max() < 1.1 * half.min())
         wax, pose, sure = orient(wax, self.definition, poses)
-        findings = read_insert(film, wax, self.definition, pose)
+        findings = read_insert(film, wax, self.definition, pose, placement)
         sides = {
             name: Measurement(value=pixels * film.require_pixel_size(), unit="mm")
             for name, pixels in (("insert_width", placement.width), ("insert_length", placement.length))

@@ -76,7 +76,8 @@ def _unbroken(profile: Image, whole: int, window: int, level: float) -> tuple[in
     """
     smooth = np.convolve(profile, np.ones(window) / window, "same")
     breaks = np.concatenate([[0], np.cumsum(smooth < level / 2 - _BREAK / math.sqrt(window))])
-    sums = np.concatenate([[0], np.cumsum(profile)])
+    # Whatever crosses the fibre must not pass for the best of it.
+    sums = np.concatenate([[0], np.cumsum(np.minimum(profile, 2 * level + 2))])
     lengths = np.arange(len(sums)) - np.arange(len(sums))[:, None]
     evidence = np.maximum(sums - sums[:, None], 0) ** 2 / np.maximum(lengths, 1)
     evidence[(lengths <= 0) | (breaks != breaks[:, None])] = 0

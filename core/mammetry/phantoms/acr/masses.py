@@ -2,9 +2,10 @@
 
 import math
 
+import cv2
 import numpy as np
 
-from mammetry.blocks import Image, summit
+from mammetry.blocks import Image, blur, summit
 from mammetry.phantoms.acr.sites import FALSE_ALARMS, Sighting, Site
 from mammetry.phantoms.acr.wax import Grid, Wax
 from mammetry.visibility.shapes import Shape
@@ -51,12 +52,16 @@ def read_mass(wax: Wax, site: Site) -> Sighting:
     radius = radii[0] * grid.side * _SIZE_STEP ** summit(heights[None], best, 0)[0]
     x, y = grid.best(responses[best], site.place).tolist()
     shape = Shape(x, y, radius)
-    border, all_round = _border(wax.fine, shape)
+    evenness, all_round = _sectors(wax.fine, shape)
     # A lump on the rim, or a line across it, answers the template too, but leaves most sectors empty.
-    return Sighting(border, z, [shape]) if all_round > z / 4 else Sighting()
+    if all_round < z / 4:
+        return Sighting()
+    return Sighting(
+        1.0 if evenness > 0.9 else _circular_share(wax.fine, shape, 0.6 * site.radius), z, [shape]
+    )
 
 
-def _border(grid: Grid, shape: Shape) -> tuple[float, float]:
+def _sectors(grid: Grid, shape: Shape) -> tuple[float, float]:
     """The share of sectors that are as full as the middling one, and the z of a mass with all of them so."""
     mass = grid.under(shape)
     x, y, half = round(mass.x), round(mass.y), math.ceil(_SECTOR_REACH * mass.radius)
@@ -72,3 +77,33 @@ def _border(grid: Grid, shape: Shape) -> tuple[float, float]:
     usual = float(np.median(means))
     alike = np.abs(means - usual) <= _OUT_OF_ROUND * usual + 3 * noise
     return float(alike.mean()), usual / noise * math.sqrt(_SECTORS)
+
+
+def _circular_share(grid: Grid, shape: Shape, least: float) -> float:
+    """For a mass that is plainly not round: how much its outline follows a circle of ``least`` px or more."""
+    mass = grid.under(shape)
+    half = math.ceil(2.5 * mass.radius)
+    smooth = blur(grid.window(round(mass.x), round(mass.y), half), max(1.5, mass.radius / 10))
+    level = float(np.median(smooth[half - 2 : half + 3, half - 2 : half + 3]))
+    outlines, _ = cv2.findContours(
+        (smooth > 0.4 * level).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
+    )
+    around = [outline for outline in outlines if cv2.pointPolygonTest(outline, (half, half), False) > 0]
+    if not around:
+        return 0.0
+    points = around[0].reshape(-1, 2) @ (1, 1j)
+    # Each three points, a little way apart along the outline, propose a circle.
+    first = points[:: len(points) // 40 + 1]
+    circles = []
+    for gap in (len(points) // 7, len(points) // 4):
+        second, third = (np.roll(points, -step * gap)[:: len(points) // 40 + 1] - first for step in (1, 2))
+        area = 2j * (second.conj() * third).imag
+        circles.append(
+            (abs(second) ** 2 * third - abs(third) ** 2 * second) / np.where(area == 0, 1e-9, area)
+        )
+    radii, centres = np.abs(circles).ravel(), (first + np.array(circles)).ravel()
+    on_circle = np.abs(np.abs(points - centres[:, None]) - radii[:, None]) <= 0.5 + 0.06 * radii[:, None]
+    best = int((on_circle.sum(axis=1) * ((radii > least / grid.side) & (radii < 2 * mass.radius))).argmax())
+    turns = np.sort(np.angle(points[on_circle[best]] - centres[best])) / (2 * np.pi)
+    gaps = np.diff(turns, append=turns[:1] + 1)
+    return float(gaps[gaps < 1 / _SECTORS].sum())

@@ -26,16 +26,13 @@ def orient(wax: Wax, definition: AcrDefinition, poses: Sequence[Pose]) -> tuple[
     """The wax with dense things high, the pose that best explains its objects, and whether that is sure."""
     layouts = [sites_of(definition, pose) for pose in poses]
     templates: dict[tuple[str, str, int], Image] = {}
-    evidence = {}
+    merits = {(index, sign): 0.0 for sign in (1, -1) for index in range(len(poses))}
     for index, sites in enumerate(layouts):
         for kind in sorted(definition.series.keys() - {"specks"}):
             series = [site for site in sites if site.kind == kind]
             extremes = np.array([_extremes(wax.coarse, site, templates) for site in series])
             for sign, z in ((1, extremes[:, 1]), (-1, -extremes[:, 0])):
-                evidence[index, sign] = evidence.get((index, sign), 0.0) + _support(z, series)
-    merits = {
-        (index, sign): evidence.get((index, sign), 0.0) for sign in (1, -1) for index in range(len(poses))
-    }
+                merits[index, sign] += _support(z, series)
 
     def rivals() -> list[tuple[int, int]]:
         return [choice for choice, merit in merits.items() if merit > max(merits.values()) - _CLEAR_LEAD]

@@ -11,10 +11,11 @@ from mammetry.phantoms.acr.extent import as_shown, read_object
 from mammetry.phantoms.acr.rules import after_deduction, count
 from mammetry.phantoms.acr.signal import measure_signal
 from mammetry.phantoms.acr.sites import Sighting, Site, sites_of
-from mammetry.phantoms.acr.specks import read_specks
+from mammetry.phantoms.acr.specks import read_specks, sharpness
 from mammetry.phantoms.acr.wax import Wax
 from mammetry.phantoms.definition import AcrDefinition
 from mammetry.phantoms.result import DetailScore, Findings, GroupScore, Measurement
+from mammetry.registration.insert import Insert
 from mammetry.registration.pose import Pose
 from mammetry.visibility.index import Sightings, quality_index
 from mammetry.visibility.noise import NoiseSpectrum
@@ -26,7 +27,9 @@ _FITTED = {"fibre": 3, "specks": 2, "mass": 3}
 _MOST_MARKS = 500
 
 
-def read_insert(film: Film, wax: Wax, definition: AcrDefinition, pose: Pose) -> Findings:
+def read_insert(
+    film: Film, wax: Wax, definition: AcrDefinition, pose: Pose, insert: Insert | None = None
+) -> Findings:
     sites = sites_of(definition, pose)
     sightings = read_specks(wax.spots, sites)
     for kind in ("fibre", "mass"):
@@ -37,8 +40,12 @@ def read_insert(film: Film, wax: Wax, definition: AcrDefinition, pose: Pose) -> 
     observer = Observer(
         wax.plate.flat, NoiseSpectrum.measure(wax.plate.flat, wax.empty, wax.plate.pixel_size)
     )
-    measurements, notes = measure_signal(film, wax, definition, pose)
+    measurements, notes = measure_signal(film, wax, definition, insert)
     measurements["artefacts"] = Measurement(value=len(artefacts))
+
+    largest = next((sighting for site, sighting in sightings.items() if site.kind == "specks"), Sighting())
+    if (figure := sharpness(wax, largest.shapes)) is not None:
+        measurements["sharpness"] = Measurement(value=figure, unit="cycles/mm")
 
     groups, totals, at_least, kinds = [], {}, {}, {}
     for kind in definition.series:

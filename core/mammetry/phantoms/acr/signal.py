@@ -5,13 +5,14 @@ import math
 import cv2
 import numpy as np
 
-from mammetry.blocks import Image, block_means, blur, summit
+from mammetry.blocks import blur, summit
 from mammetry.films import Film
 from mammetry.phantoms.acr.wax import Wax
 from mammetry.phantoms.definition import AcrDefinition
 from mammetry.phantoms.result import Measurement
 from mammetry.phantoms.signal import UNKNOWN_INTENT, signal_measurements
-from mammetry.registration.pose import Points, Pose
+from mammetry.registration.insert import Insert
+from mammetry.registration.pose import Points
 from mammetry.visibility.statistics import polynomial_trend, robust_sd
 
 _LEAST_ROUNDNESS = 0.5
@@ -22,7 +23,7 @@ _BACKGROUND_MM = (2.5, 7.5)
 
 
 def measure_signal(
-    film: Film, wax: Wax, definition: AcrDefinition, pose: Pose
+    film: Film, wax: Wax, definition: AcrDefinition, insert: Insert | None
 ) -> tuple[dict[str, Measurement], list[str]]:
     """The measurements, and notes on any that are left out or rest on less than they should."""
     # Raw values rise with exposure, so dense things are stored low.
@@ -31,7 +32,7 @@ def measure_signal(
     notes = [UNKNOWN_INTENT] if film.acquisition.intent is None else []
     offset = definition.offset_for(film.acquisition.manufacturer)
     step = None
-    if (levels := _at_cavity(film, wax.sign, definition, pose)) is not None:
+    if insert and (levels := _at_cavity(film, wax.sign, definition, insert)):
         mean, deviation, step = levels
     else:
         plate = wax.plate
@@ -50,14 +51,15 @@ def measure_signal(
 
 
 def _at_cavity(
-    film: Film, sign: int, definition: AcrDefinition, pose: Pose
+    film: Film, sign: int, definition: AcrDefinition, insert: Insert
 ) -> tuple[float, float, float] | None:
     """The background's mean and standard deviation, and how far the cavity lies above it."""
     if definition.cavity is None or definition.insert is None:
         return None
+    pose = insert.pose
     per_mm, radius = pose.pixels_per_mm, definition.cavity.diameter / 2
     half = np.array([definition.insert.width, definition.insert.length]) / 2
-    centre = _find_cavity(film.pixels, sign, pose, half, radius, definition.cavity.reach)
+    centre = _find_cavity(insert, sign, half, radius, definition.cavity.reach)
     if centre is None:
         return None
     near, far = radius + _BACKGROUND_MM[0], radius + _BACKGROUND_MM[1]
@@ -70,7 +72,7 @@ def _at_cavity(
         np.arange(extent, dtype=np.float32) + start
         for extent, start in zip(stored.shape[::-1], (left, top), strict=True)
     )
-    distance = np.hypot(x - float(centre[0]), (y - float(centre[1]))[:, None]) / per_mm
+    distance = np.sqrt((x - float(centre[0])) ** 2 + (y - float(centre[1]))[:, None] ** 2) / per_mm
     ring = (distance > near) & (distance < far)
     corners = pose.to_film((half + 2) * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])) - (left, top)
     cv2.fillConvexPoly(ring.view(np.uint8), corners.astype(np.int32), (0,))
@@ -79,7 +81,9 @@ def _at_cavity(
         return None
     # The ring may run into a shadow or raw beam, which lie much further from its level than the cavity does.
     around, within = (float(np.median(smooth[::4, ::4][part[::4, ::4]])) for part in (ring, inside))
-    ring &= np.abs(smooth - around) < max(abs(within - around), robust_sd((stored - smooth)[ring]))
+    ring &= np.abs(smooth - around) < max(
+        abs(within - around), robust_sd((stored - smooth)[::4, ::4][ring[::4, ::4]])
+    )
     ring = cv2.erode(ring.view(np.uint8), np.ones((round(per_mm),) * 2, np.uint8)).view(bool)
     if np.count_nonzero(ring) < _LEAST_BACKGROUND_MM2 * per_mm**2:
         return None
@@ -93,12 +97,9 @@ def _at_cavity(
     return float(background[inside].mean(dtype=np.float64)), deviation, step
 
 
-def _find_cavity(
-    pixels: Image, sign: int, pose: Pose, half: Points, radius: float, reach: float
-) -> Points | None:
+def _find_cavity(insert: Insert, sign: int, half: Points, radius: float, reach: float) -> Points | None:
     """The centre of the circle, outside the insert, whose edge best faces away from a less dense inside."""
-    side = max(1, round(pose.pixels_per_mm))
-    cells = block_means(pixels, side)
+    pose, cells, side = insert.pose, insert.cells, insert.step
     across, down = (cv2.Sobel(cells, -1, dx, 1 - dx, ksize=5) for dx in (1, 0))
     strength = sign * (cv2.magnitude(across, down) + np.float32(1e-12))
     per_mm = pose.pixels_per_mm / side
@@ -114,4 +115,4 @@ def _find_cavity(
     if not len(allowed):
         return None
     best = allowed[roundness[rows, columns][allowed].argmax()]
-    return (np.array(summit(roundness, columns[best], rows[best])) + 0.5) * side - 0.5
+    return np.asarray(np.add(summit(roundness, columns[best], rows[best]), 0.5) * side - 0.5)

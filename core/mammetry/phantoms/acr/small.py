@@ -9,7 +9,7 @@ import numpy as np
 from mammetry.films import Film
 from mammetry.phantoms.acr.reading import read_insert
 from mammetry.phantoms.acr.wax import read_wax
-from mammetry.phantoms.definition import AcrDefinition, invalid, read_definition, shipped
+from mammetry.phantoms.definition import AcrDefinition, Target, invalid, read_definition, shipped
 from mammetry.phantoms.phantom import Phantom
 from mammetry.phantoms.result import Findings
 from mammetry.registration.pose import Pose
@@ -44,7 +44,7 @@ def enrolled_definition(phantom: Phantom) -> AcrDefinition:
     clicks = {(group.kind, group.name): {"x": group.x, "y": group.y} for group in phantom.groups}
     placed = {}
     for kind, series in rules.series.items():
-        objects = []
+        objects: list[Target] = []
         for name, target in zip(ascii_uppercase, series.objects, strict=False):
             if (kind, name) not in clicks:
                 limit = rules.limits.get(kind)

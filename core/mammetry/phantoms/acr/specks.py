@@ -8,9 +8,10 @@ import numpy as np
 from mammetry.blocks import Image
 from mammetry.phantoms.acr.sites import Sighting, Site
 from mammetry.phantoms.acr.spots import Spots
+from mammetry.phantoms.acr.wax import Wax
 from mammetry.phantoms.definition import Specks
 from mammetry.registration.pose import Points
-from mammetry.visibility.shapes import Shape
+from mammetry.visibility.shapes import Patch, Shape
 from mammetry.visibility.statistics import peak_rate
 
 _SLACKS_MM = (0.4, 1.0, 2.0)
@@ -19,6 +20,7 @@ _ALIKE = 3.0
 """The specks of a group are of one size, so the plainest is at most this many times the faintest."""
 _CHANCE_WITH_PATTERN, _CHANCE_WITHOUT = 1e-4, 1e-2
 _MOST_CANDIDATES = 24
+_WIDTH_PROBES_MM = (0.08, 0.22)
 
 
 def read_specks(spots: Spots, sites: Sequence[Site]) -> dict[Site, Sighting]:
@@ -82,3 +84,21 @@ def _explanations(site: Site, offsets: Points, density: float) -> Iterator[tuple
         count = len(members)
         ways = math.comb(most, count) * count * density * math.pi * reach**2
         yield members, ways * (density * math.pi * slack**2) ** (count - 1)
+
+
+def sharpness(wax: Wax, specks: Sequence[Shape]) -> float | None:
+    """1 / (2 pi sigma) in cycles/mm, for the Gaussian as wide as the specks look. Blur lowers it."""
+    if len(specks) < 4:
+        return None
+    per_mm, sums = 1 / wax.plate.pixel_size, np.zeros(2)
+    narrow, wide = (np.array(_WIDTH_PROBES_MM) * per_mm) ** 2
+    for speck in specks:
+        left, top, distance = wax.on_plate(speck).distances(3 * math.sqrt(wide))
+        sums += [
+            Patch(left, top, np.exp(-(distance**2) / (2 * a))).dot(wax.plate.flat) for a in (narrow, wide)
+        ]
+    # A Gaussian of variance s gives a Gaussian weight of variance a the sum a / (a + s).
+    if not 0 < narrow / wide * sums[1] < sums[0] < sums[1]:
+        return None
+    ratio = sums[0] / sums[1]
+    return float(per_mm / (2 * math.pi * math.sqrt(narrow * wide * (1 - ratio) / (ratio * wide - narrow))))

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from mammetry.blocks import Image, blur, peaks, sample, summit
@@ -38,7 +37,7 @@ def find_spots(plate: Plate) -> Spots:
     noise = robust_sd(contrast[rows, columns])
     slope = robust_sd(contrast[rows, columns + 1] - contrast[rows, columns]) / noise * per_mm
     contrast /= noise
-    found = peaks(cv2.absdiff(contrast, 0), search_threshold(_GROUP_MM2 * slope**2, _STRAY_CHANCE))
+    found = peaks(np.abs(contrast), search_threshold(_GROUP_MM2 * slope**2, _STRAY_CHANCE))
     found = found[:_MOST_SPOTS]
     z = contrast[found[:, 1], found[:, 0]]
     alone = _alone(contrast, found, z, per_mm) if len(found) else np.zeros(0, bool)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mammetry.blocks import Image, block_means, grow, summit
+from mammetry.blocks import Image, block_means, grow, local_median, summit
 from mammetry.errors import FilmRejected
 from mammetry.films import Film
 from mammetry.phantoms.acr.spots import Spots, find_spots
@@ -21,9 +21,10 @@ from mammetry.visibility.shapes import Patch, Shape, cover
 from mammetry.visibility.statistics import robust_sd
 
 _FINE_MM = 0.2
+_COARSEST_MM = 0.22
 _GRIT_MM, _GRIT_HEIGHT = 2.2, 10.0
 _PLAIN_SPOT = 6.0
-"""A spot that stands out this far could sway the search for a fibre or a mass, so it is wiped from the grids."""
+"""A spot this plain could sway the search for a fibre or a mass, so it is wiped from the grids."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +120,11 @@ class Wax:
 
 def read_wax(film: Film, pose: Pose, low: ArrayLike, high: ArrayLike) -> Wax:
     """The wax in the rectangle between two corners, which are in the phantom's mm."""
-    pixel_size = 1 / pose.pixels_per_mm
+    if (pixel_size := 1 / pose.pixels_per_mm) > _COARSEST_MM:
+        raise FilmRejected(
+            "pixels_too_coarse",
+            f"Pixels of {pixel_size:.2f} mm cannot show the specks. Send the film at its full resolution.",
+        )
     (x0, y0), (x1, y1) = np.array([low, high]).tolist()
     corners = pose.to_film([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
     left, top, right, bottom = (
@@ -150,20 +155,23 @@ def read_wax(film: Film, pose: Pose, low: ArrayLike, high: ArrayLike) -> Wax:
     wiped = cover(map(Shape, *places.T.tolist(), radii.tolist()), usable.shape, 0)
     empty = plate.pixels(plate.empty_blocks) & ~wiped
     side = max(1, round(_FINE_MM / pixel_size))
-    means = block_means(plate.flat, side)
-    image = block_means(plate.flat * ~wiped, side) * ~_grit(means, side * pixel_size)
+    image = block_means(plate.flat * ~wiped, side)
+    _wipe_grit(image, block_means(plate.flat, side), side * pixel_size)
     fine = _grid(plate, image, side)
     return Wax(plate, empty, 1, fine, _grid(plate, block_means(image, 2), 2 * side), spots)
 
 
-def _grit(image: Image, cell: float) -> Image:
-    """The cells of small, dense lumps, too large to be found as spots. No object is both so small and so plain."""
-    height = np.abs(image) / np.float32(robust_sd(image[::3, ::3][image[::3, ::3] != 0]))
-    if height.max() < _GRIT_HEIGHT:
-        return np.zeros(image.shape, bool)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats((height > 0.4 * _GRIT_HEIGHT).view(np.uint8))
+def _wipe_grit(image: Image, means: Image, cell: float) -> None:
+    """Smooth over each lump in ``means`` that is too large for a spot. No object is so small and so plain."""
+    limit = _GRIT_HEIGHT * robust_sd(means[::3, ::3][means[::3, ::3] != 0])
+    if max(means.max(), -means.min()) < limit:
+        return
+    around = local_median(means, 4)
+    height = np.abs(means - around)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats((height > 0.4 * limit).view(np.uint8))
     small = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) * cell <= _GRIT_MM
-    return grow((small & (np.bincount(labels[height >= _GRIT_HEIGHT], minlength=count) > 0))[labels], 1)
+    grit = small & (np.bincount(labels[height >= limit], minlength=count) > 0)
+    np.copyto(image, around, where=grow(grit[labels], 2))
 
 
 def _grid(plate: Plate, image: Image, side: int) -> Grid:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mammetry.blocks import Image, block_means, grow
 from mammetry.errors import FilmRejected
 from mammetry.films import Film
+from mammetry.registration.scene import MOST_FIELD_MM
 from mammetry.visibility.statistics import robust_sd
 
 _CELL = 2.0
@@ -36,8 +37,9 @@ def find_block(film: Film, margin: float) -> Block:
     pixel_size = film.require_pixel_size()
     step = max(2, round(_CELL / pixel_size))
     cell = step * pixel_size
-    if min(film.pixels.shape) * pixel_size < _LEAST_SIDE:
-        raise _not_flat(f"it is under {_LEAST_SIDE:g} mm across")
+    height, width = (extent * pixel_size for extent in film.pixels.shape)
+    if min(height, width) < _LEAST_SIDE or max(height, width) > MOST_FIELD_MM:
+        raise _not_flat(f"at {pixel_size:g} mm a pixel it measures {width:.0f} by {height:.0f} mm")
     stored = film.stored
     cells = block_means(stored, step)
     level = np.maximum(cv2.medianBlur(cells, 3), np.float32(1e-6))
@@ -51,7 +53,7 @@ def find_block(film: Film, margin: float) -> Block:
     noise = _cell_noise(stored, centre, step)
 
     ripple = np.abs(level - cv2.medianBlur(cv2.blur(level, (3, 3)), 5)) / level
-    textured = (ripple > max(3 * noise, 0.004)) & ~grow(~even, 4) & (level > 0.5 * level[row, column])
+    textured = (ripple > max(3 * noise, 0.006)) & ~grow(~even, 4) & (level > 0.5 * level[row, column])
     if textured.sum() > _MOST_TEXTURE * region.sum():
         raise _not_flat("it shows structure, as a breast or a test phantom does")
     outlines = region & ~grow(~region, 2) & (contrast > 1 + max(6 * noise, 0.03))
@@ -83,9 +85,9 @@ def _block_region(level: Image, even: Image, cell: float) -> Image:
     darker = wide[levels[wide] * _BORDER_RATIO < levels[chosen]]
     if darker.size and sizes[chosen] < 0.95 * cv2.contourArea(hull):
         chosen = darker[levels[darker].argmax()]
-    alike = np.abs(np.log(levels[wide] / levels[chosen])) < np.log(_BORDER_RATIO)
+    alike = (levels < levels[chosen] * _BORDER_RATIO) & (levels > levels[chosen] / _BORDER_RATIO)
     # Closing takes in a dead band that cuts the block in two.
-    region = ~grow(~grow(np.isin(labels, wide[alike]), 10 / cell), 10 / cell)
+    region = ~grow(~grow(alike[labels] & even, 10 / cell), 10 / cell)
     return np.asarray(cv2.drawContours(np.zeros(region.shape, np.uint8), _contours(region), -1, (1,), -1) > 0)
 
 

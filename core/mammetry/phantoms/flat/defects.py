@@ -3,6 +3,7 @@
 Each search is held to one false alarm in a thousand films of Gaussian noise.
 """
 
+import itertools
 import math
 from statistics import NormalDist
 from typing import Any
@@ -48,7 +49,7 @@ def find_lines(z: Image) -> tuple[list[Mark], Image]:
 def _columns(z: Image) -> list[tuple[int, int, int, int]]:
     """The first column, width, first row and end row of each line that runs down the image."""
     edges = np.linspace(0, len(z), max(1, len(z) // _STRETCH) + 1).astype(int)
-    sums = np.array([z[start:end].mean(axis=0) for start, end in zip(edges, edges[1:], strict=False)])
+    sums = np.array([z[start:end].mean(axis=0) for start, end in itertools.pairwise(edges)])
     inside = sums != 0
     sides = np.lib.stride_tricks.sliding_window_view(np.pad(sums, ((0, 0), (10, 10)), "reflect"), 21, axis=1)
     excess = (sums - np.median(sides, axis=2)) * inside
@@ -59,10 +60,12 @@ def _columns(z: Image) -> list[tuple[int, int, int, int]]:
     whole = (excess * ~short).clip(-limit, limit).sum(axis=0) / np.sqrt(counts.clip(1))
     long = np.abs(whole) > _threshold(2 * whole.size) * robust_sd(whole[counts > 0])
     found = []
-    flagged = (short | (long & inside)).astype(np.uint8)
+    flagged = short | (long & inside)
     # Flagged stretches of one column belong to one line, whatever lies between them.
     spanned = np.maximum.accumulate(flagged) & np.maximum.accumulate(flagged[::-1])[::-1]
-    for left, top, width, height, _ in cv2.connectedComponentsWithStats(spanned)[2][1:].tolist():
+    for left, top, width, height, _ in cv2.connectedComponentsWithStats(spanned.astype(np.uint8))[2][
+        1:
+    ].tolist():
         # Take in the stretches at both ends, where the line may start part of the way along.
         start, end = int(edges[max(top - 1, 0)]), int(edges[min(top + height + 1, len(edges) - 1)])
         sign = np.sign(excess[top : top + height, left : left + width].sum())
@@ -95,7 +98,7 @@ def find_pixels(z: Image, largest: float) -> tuple[list[Mark], Image]:
             stats[small, cv2.CC_STAT_AREA][:1000].tolist(), centres[small].tolist(), strict=False
         )
     ]
-    return marks, small[labels]
+    return marks, np.take(small, np.asarray(labels, np.int32))
 
 
 def find_blotches(signal: Image, usable: Image, step: int, cell: float, faintest: float) -> list[Mark]:

@@ -89,7 +89,7 @@ class FlatField:
 def _mend(
     signal: Image, inside: Image, block: Block, pixel_size: float
 ) -> tuple[Image, list[Mark], dict[str, int]]:
-    """Find the bad lines and pixels, and mend them in ``signal``. Returns its noise, their marks and counts."""
+    """Mend the bad lines and pixels of ``signal``. Returns its noise, and their marks and counts."""
     # A median over 2 mm follows blotches and the heel effect, but no line or pixel.
     background = local_median(signal, max(2, round(0.4 / pixel_size)))
     noise = (signal - background) * inside

@@ -13,8 +13,8 @@ _BAND = 0.25
 def noise_power(noise: Image, usable: Image, pixel_size: float) -> NDArray[np.float64] | None:
     """Rows of frequency (cycles/mm) and power (value² mm²): over all directions, along x, and along y.
 
-    ``noise`` has no trend left. The axes and the lines beside them are left out, as they hold the detector's row and column
-    noise. None if no whole tile is usable.
+    ``noise`` has no trend left. The axes and the lines beside them are left out, as they hold the
+    detector's row and column noise. None if no whole tile is usable.
     """
     window = np.outer(np.hanning(_TILE), np.hanning(_TILE))
     power, count = np.zeros((_TILE, _TILE // 2 + 1)), 0
