@@ -104,7 +104,7 @@ def time_command(film: Path, options: Iterable[str], out: Path) -> tuple[object,
         f"{result['searched_pixels'] / 1e6:.1f}",
         f"{result['scales'][1]:g}",
         f"{seconds:.1f}",
-        f"{seconds / size:.2f}",
+        f"{usage.ru_utime + usage.ru_stime:.1f}",
         f"{usage.ru_maxrss * 1024 / 1e9:.2f}",
     )
 
@@ -123,7 +123,13 @@ def time_films(films: Path | None, quick: bool, folder: Path, launcher: ProcessP
     launcher.submit(time_command, paths[0], one, folder / "out").result()  # numba compiles once, and keeps it
 
     header(
-        f"On {usable_cores()} cores", "Megapixels", "Searched", "To size, mm", "Seconds", "A megapixel", "GB"
+        f"On {usable_cores()} cores",
+        "Megapixels",
+        "Searched",
+        "To size, mm",
+        "Seconds",
+        "Processor seconds",
+        "GB",
     )
     for path in paths[: 1 if quick else None]:
         run(path.stem, path, *specks(read_film(path).pixels, 1))
