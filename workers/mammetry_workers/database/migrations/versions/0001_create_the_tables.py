@@ -342,7 +342,7 @@ def upgrade() -> None:
         sa.Column("limits_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
         sa.Column("signed_by", sa.Text(), nullable=True),
         sa.Column("signed_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("waiting_setup", sa.Text(), nullable=True),
+        sa.Column("own_setup", sa.Text(), nullable=True),
         sa.Column("observation", sa.Text(), nullable=False),
         sa.Column("judgement", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["series_id"], ["series.id"], name=op.f("fk_points_series_id")),
