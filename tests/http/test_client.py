@@ -136,9 +136,11 @@ def test_submit_goes_on_past_bad_films_and_exits_3(submit, folder):
 
 
 def test_submit_searches_other_films_as_match_does(submit, folder):
-    words = [folder / "0.png", *SEARCH, "--in", folder / "1.png", "--in", folder / "2.png", "--json"]
+    (folder / "1.png").write_bytes(b"")
+    (folder / "3.png").write_bytes(spotted_png()[:300])
+    words = [folder / "0.png", *SEARCH, "--in", folder, "--json"]
     local = CliRunner().invoke(main, ["match", *map(str, words)]).stdout
-    assert submit(*words, "--wait") == [json.loads(line) for line in local.splitlines()]
+    assert submit(*words, "--wait", status=3) == [json.loads(line) for line in local.splitlines()]
 
 
 def test_submit_exits_2_for_wrong_usage_and_1_for_a_failed_job(submit, folder, monkeypatch):

@@ -12,6 +12,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from mammetry import simulation
 from tests.support.servers import require
 from tests.support.web import Site, spotted_png
 
@@ -43,17 +44,27 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(any_servi
     site = Site(any_service)
     client = site.client()
     searched = client.post("/v1/jobs?at=30,40&pixel_size=0.2&whole_film=1", data=spotted_png()).json
+    block = simulation.expose(simulation.flat_block(), pixel_size=0.2).dicom(unit="Room 1")
+    scored = client.post("/v1/jobs?phantom=flat", data=block).json
     site.drain()
-    real_ids = [searched["id"], searched["film"], client.post("/v1/jobs", data=b"waits").json["id"]]
+    waiting = client.post("/v1/jobs", data=b"waits").json
+    [series] = client.get("/v1/series").json["items"]
+    real_ids = {
+        "jobs": [searched["id"], scored["id"], waiting["id"]],
+        "films": [searched["film"]],
+        "series": [series["id"]],
+        "units": [unit["id"] for unit in client.get("/v1/units").json["items"]],
+    }
     statuses = set()
     with site.listening() as url:
         schema = schemathesis.openapi.from_dict(client.get("/openapi.json").json)
         operations = [found.ok() for found in schema.get_all_operations()]
         for operation in sorted(operations, key=lambda operation: operation.method.upper() == "DELETE"):
+            known = real_ids.get(operation.path.strip("/").partition("/")[2].partition("/")[0], [])
             cases = st.one_of(*(operation.as_strategy(generation_mode=mode) for mode in GenerationMode))
 
             @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
-            @given(cases, st.sampled_from([None, *real_ids]))
+            @given(cases, st.sampled_from([*known, None]))
             def call(case, real_id):
                 if real_id and "id" in (case.path_parameters or {}):
                     case.path_parameters["id"] = real_id

@@ -47,7 +47,17 @@ def install(app: OpenAPI) -> None:
         for operation in path.values():
             del operation["responses"]["422"]  # flask-openapi's own format, which we do not send
             operation["responses"]["default"] = problem
+            for parameter in operation.get("parameters", []):
+                parameter["schema"] = _without_null(parameter["schema"])
     for schema in described["components"]["schemas"].values():
         schema.pop("$defs", None)  # each is a component too
     app.extensions["mammetry.openapi"] = described
     app.register_blueprint(blueprint)
+
+
+def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
+    """A parameter can be left out, but cannot be null."""
+    match schema:
+        case {"anyOf": [dict(kind), {"type": "null"}], **rest}:
+            return rest | kind
+    return schema

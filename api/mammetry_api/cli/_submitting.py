@@ -1,0 +1,124 @@
+"""The work of ``mammetry submit``: sending films a few at a time, and collecting what became of them."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.progress import Progress
+
+from mammetry.errors import FilmRejected
+from mammetry_api.cli._films import out_folders
+from mammetry_api.client import Client, Job
+
+_UPLOADS_AT_ONCE = 3
+_ONE_CHECK_AT_A_TIME = threading.Lock()  # it changes the warning filters, which threads share
+
+
+@dataclass
+class Sent:
+    name: str
+    job: Job | None
+    outcome: dict[str, Any]
+
+    def lines(self, others: Sequence[tuple[str, str | FilmRejected]]) -> list[dict[str, Any]]:
+        """What to print, with the names that the user gave in place of the service's ids."""
+        if others and self.outcome.get("status") == "matched":
+            results = iter(self.outcome.get("results", [self.outcome]))
+            return [
+                _named(name, next(results) if isinstance(stored, str) else _rejection(stored))
+                for name, stored in others
+            ]
+        return [_named(self.name, self.outcome)]
+
+    def describe(self, line: dict[str, Any]) -> str:
+        said = [line.get("status") or line["state"]]
+        if error := line.get("error"):
+            said = [f"{said[0]}. {error['message'].rstrip('.')}"]
+        elif "totals" in line:
+            said = [f"scored as {line['phantom']}"]
+            said += [f"{kind} {total:g}" for kind, total in line["totals"].items() if total is not None]
+            said += [f"quality index {line['quality_index']:.2f}"] * (line["quality_index"] is not None)
+            said += [] if line["passed"] is None else ["pass" if line["passed"] else "FAIL"]
+        elif "matches" in line:
+            said += [f"{len(line[what])} {what}" for what in ("matches", "clusters")]
+        if self.job and self.job.verdict:
+            said.append(f"verdict {self.job.verdict}")
+        job = f" (job {self.job.id})" if self.job else ""
+        return f"{click.format_filename(line['film'])}: {', '.join(said)}{job}"
+
+
+def _named(name: str, outcome: dict[str, Any]) -> dict[str, Any]:
+    return {"film": name} | {key: value for key, value in outcome.items() if key != "film"}
+
+
+def _rejection(error: FilmRejected) -> dict[str, Any]:
+    return {"status": "rejected", "error": error.to_dict()}
+
+
+def store_film(client: Client, name: str) -> str | FilmRejected:
+    try:
+        _refuse_stray(name)
+        return client.store(name)
+    except FilmRejected as error:
+        return error
+
+
+def send_films(
+    client: Client, names: list[str], named: set[str], options: dict[str, Any], bars: Progress
+) -> Iterator[Sent]:
+    def send(name: str) -> Sent:
+        try:
+            if name not in named:
+                _refuse_stray(name)
+            job = client.submit(name, **options)
+        except FilmRejected as error:
+            return Sent(name, None, _rejection(error))
+        bad_end = {"status": job.state, "error": job.error} if job.state == "rejected" else {}
+        return Sent(name, job, {"id": job.id, "state": job.state, **bad_end})
+
+    bar = bars.add_task("Sending", total=len(names))
+    pool = ThreadPoolExecutor(_UPLOADS_AT_ONCE)
+    try:
+        for film in pool.map(send, names):
+            bars.advance(bar)
+            yield film
+    finally:
+        pool.shutdown(cancel_futures=True)
+    bars.remove_task(bar)
+
+
+def _refuse_stray(name: str) -> None:
+    """An export's DICOMDIR, letters and viewer are no films, and may name patients: they stay here."""
+    from mammetry.films.reading import check_whole
+
+    try:
+        with _ONE_CHECK_AT_A_TIME, Path(name).open("rb") as file:
+            check_whole(file)
+    except FilmRejected as error:
+        if error.code in ("not_an_image", "empty"):
+            raise
+    except OSError:
+        pass  # the client will say why it cannot be opened
+
+
+def await_results(client: Client, sent: list[Sent], out: Path | None, bars: Progress) -> Iterator[Sent]:
+    bar = bars.add_task("Analysing", total=len(sent))
+
+    def show(done: int, job: Job) -> None:
+        bars.update(bar, completed=done + job.progress)
+
+    for done, (film, folder) in enumerate(zip(sent, out_folders(out, [f.name for f in sent]), strict=True)):
+        if film.job:
+            film.job = job = client.wait(film.job.id, progress=partial(show, done))
+            answered = job.state in ("succeeded", "rejected")
+            film.outcome = client.result(job.id) if answered else {"status": job.state, "error": job.error}
+            if folder and job.files:
+                folder.mkdir(parents=True, exist_ok=True)
+                for name in job.files:
+                    (folder / Path(name).name).write_bytes(client.file(job.id, name))
+        yield film
