@@ -14,7 +14,6 @@ import numpy as np
 import ot
 from numpy.typing import NDArray
 
-
 from mammetry import read_film, simulation
 from mammetry.sieve import signatures
 from mammetry.transport import distance

@@ -1,3 +1,6 @@
+from .embedding import Embedding as Embedding
+from .explanation import Explanation as Explanation
+from .explanation import explain as explain
 from .matcher import Matcher as Matcher
 from .matcher import distance as distance
 from .options import MAX_GENERAL_PIXELS as MAX_GENERAL_PIXELS
@@ -6,3 +9,4 @@ from .options import SOLVERS as SOLVERS
 from .options import Method as Method
 from .options import Solver as Solver
 from .options import check_options as check_options
+from .pairwise import pairwise_distances as pairwise_distances

@@ -57,9 +57,7 @@ class Matcher:
         solver: Solver = "fast",
         fraction: float | None = None,
     ) -> None:
-        check_options(method, solver, fraction)
-        if rotations not in (True, False):
-            raise InvalidRequest("invalid_option", f"rotations is True or False, not {rotations!r}.")
+        check_options(method, solver, fraction, rotations)
         array = as_signatures(examples, "An example")
         check_values(array)
         if array.size == 0:

@@ -15,7 +15,9 @@ MAX_GENERAL_PIXELS: dict[Solver, int] = {"network-simplex": 40_000, "pulp": 1_00
 """The most comparisons (pixels times examples) that each general solver takes on: a few minutes' work."""
 
 
-def check_options(method: str, solver: str, fraction: float | None) -> None:
+def check_options(method: str, solver: str, fraction: float | None, rotations: bool = True) -> None:
+    if rotations not in (True, False):
+        raise InvalidRequest("invalid_option", f"rotations is True or False, not {rotations!r}.")
     for name, value, choices in (("method", method, METHODS), ("solver", solver, SOLVERS)):
         if value not in choices:
             raise InvalidRequest(

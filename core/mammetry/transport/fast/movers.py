@@ -10,8 +10,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from mammetry.transport.fast.simplex import least_cost, new_costs
 from mammetry.transport.fast.prices import TURNS, guess_prices, lower_bounds
+from mammetry.transport.fast.simplex import least_cost, new_costs
 from mammetry.transport.ground import ROUNDING, Floats, step_costs
 
 NORMALISED, UNNORMALISED, PARTIAL = range(3)
