@@ -76,7 +76,7 @@ def fill(service: Service, count: int, days: int) -> None:
 
 def add_film(service: Service, film: Observation) -> None:
     with service.database.write() as tx:
-        point = ledger.add_waiting(tx, film, SETUP, str(time.monotonic_ns()), None)
+        point = ledger.add_point(tx, film, str(time.monotonic_ns()), None)
         ledger.place(tx, point, 1, film.taken_at)
 
 

@@ -95,7 +95,7 @@ def test_trend_charts_a_folder_with_no_server(tmp_path):
     assert sorted(file.name for file in (tmp_path / "out").iterdir()) == [
         *("1-room-1-1-flat.png", "1-room-1.pdf", "2-room-2-1-flat.png", "2-room-2.pdf", "trend.csv")
     ]
-    assert Image.open(tmp_path / "out/1-room-1-1-flat.png").width == 1400
+    assert Image.open(io.BytesIO((tmp_path / "out/1-room-1-1-flat.png").read_bytes())).width == 1400
     assert len(pypdf.PdfReader(tmp_path / "out/1-room-1.pdf").pages[0].images) == 1
     assert "exposure fell 30.0%" in CliRunner().invoke(main, arguments).stdout
 

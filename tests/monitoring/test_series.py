@@ -97,7 +97,7 @@ def test_the_order_of_arrival_changes_no_verdict(desk):
 
 @pytest.mark.parametrize("tags", [NO_IDENTITY, {"DeviceSerialNumber": "000000", "StationName": "Unknown"}])
 def test_a_film_that_names_no_unit_waits_to_be_assigned(desk, tags):
-    desk.commission(range(3))
+    named, *_ = desk.commission(range(3))
     job = desk.send(flat_film(20, dose=0.7, **tags))
     assert job["verdict"] == "no_baseline"
     assert [film["job"] for film in desk.get("/v1/unassigned")["items"]] == [job["id"]]
@@ -106,7 +106,13 @@ def test_a_film_that_names_no_unit_waits_to_be_assigned(desk, tags):
     unit = {"unit": desk.series()[0]["unit"]["id"]}
     assert desk.call("PUT", f"/v1/jobs/{job['id']}/unit", unit)["judgement"]["verdict"] == "action"
     assert desk.get("/v1/unassigned")["items"] == []
-    desk.call("PUT", f"/v1/jobs/{job['id']}/unit", unit, status=409)
+
+    other = {"unit": desk.call("POST", "/v1/units", {"name": "Cassettes"})["id"]}
+    assert desk.call("PUT", f"/v1/jobs/{job['id']}/unit", other)["judgement"]["verdict"] == "no_baseline"
+    assert {each["unit"]["name"]: each["films"] for each in desk.series()} == {"Room 1": 3, "Cassettes": 1}
+    desk.call("POST", f"/v1/jobs/{job['id']}/sign-off")
+    for fixed in (job, named):
+        desk.call("PUT", f"/v1/jobs/{fixed['id']}/unit", unit, status=409)
 
 
 def test_a_sender_can_name_the_unit(desk):

@@ -72,7 +72,9 @@ def visit(browser):
             page.on("response", lambda answer: answer.status >= 500 and faults.append(answer.url))
             page.goto("/")
             expect(page.get_by_label("Name")).to_be_focused()
-            page.keyboard.type(f"physicist\t{PASSWORD}\n")
+            page.keyboard.type("physicist")
+            page.keyboard.press("Tab")
+            page.keyboard.type(f"{PASSWORD}\n")
             page.wait_for_url("/")
             yield page
         assert faults == []

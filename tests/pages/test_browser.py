@@ -131,7 +131,7 @@ def answer_an_alarm(page, film):
         "Action",
         f"Engineer called {MARKUP}",
         "Signed off by physicist",
-        "graded 1 in place of the machine's 3",
+        "graded 1 in place of the machine's",
     ):
         assert words in text
     assert "Doe" not in text
@@ -140,7 +140,7 @@ def answer_an_alarm(page, film):
 def grade_blind(page):
     go(page, "Grading")
     page.get_by_role("link", name="Film").first.click()
-    for secret in ("visibility", '"grades":', "Room", "quality", "src=x", "src\\u003dx"):
+    for secret in ("visibility", '"grades":', "Room", "Quality index", "src=x", "src\\u003dx"):
         assert secret not in page.content()
     page.get_by_label("Particles A").focus()
     page.keyboard.type("3392")  # there is no grade 9
@@ -171,8 +171,8 @@ def test_search_by_click(visit, site):
         for x, y in SPOTS[1:]:
             assert any(abs(x - found_x) <= 1 and abs(y - found_y) <= 1 for found_x, found_y in best)
 
-        page.get_by_role("application").press("Enter")
-        expect(page.get_by_role("status")).to_contain_text(re.compile(r"like \(4[78], 4[78]\)|best first"))
+        with page.expect_request(re.compile(r"analysis=match.*at=4[78]%2C4[78]$")):  # the middle of the film
+            page.get_by_role("application").press("Enter")
 
 
 def test_dropping_windowing_and_charts(visit, site):

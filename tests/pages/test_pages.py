@@ -117,3 +117,14 @@ def test_the_unit_forms(site):
     assert (unit["name"], unit["retired"], unit["notes"][0]["text"]) == ("East wing", True, "New tube")
     assert desk.series()[0]["unsigned"] == 0
     assert "East wing" in physicist.client.get("/").text
+
+
+def test_the_overview_signs_off_only_the_sound_films_that_it_showed(site):
+    desk = Desk(site)
+    desk.commission(range(27, 30))
+    desk.send(flat_film(30, unit="No baseline"))
+    physicist = Session(site, Role.PHYSICIST)
+    shown = dict(re.findall(r'type="hidden" name="(\d+)" value="(.+?)"', physicist.client.get("/").text))
+    desk.send(flat_film(30))
+    physicist.post("/sign-off", **shown)
+    assert [each["unsigned"] for each in desk.series()] == [1, 1]

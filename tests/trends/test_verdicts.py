@@ -79,6 +79,8 @@ def test_a_better_film_is_a_warning_and_an_overexposure_an_action():
 def test_a_failed_pass_mark_is_an_action_with_or_without_a_baseline():
     failed = film(fields={"passed": False})
     assert {judge(failed, baseline, Limits()).verdict for baseline in (None, BASELINE)} == {"action"}
+    unmeasurable = failed.model_copy(update={"values": {}})
+    assert judge(unmeasurable, BASELINE, Limits()).verdict == "action"
     assert judge(film(), None, Limits()).verdict == "no_baseline"
 
 

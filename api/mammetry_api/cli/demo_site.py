@@ -34,7 +34,7 @@ class _Test:
 _TESTS = (
     _Test("Room 1", "acr-dm", 7, [1.0] * 3),
     _Test("Room 1", "flat", 1, [1.0] * 12),
-    _Test("Room 2", _TORMAM, 7, [1.0, *(0.985**week for week in range(1, 7))], service="AEC adjusted"),
+    _Test("Room 2", _TORMAM, 7, [1.0, *(0.988**week for week in range(1, 7))], service="AEC adjusted"),
     _Test("Room 3", "flat", 1, [1.0] * 11 + [0.7]),
     _Test("Van", "flat", 1, [1.0] * 4, days_ago=9),
 )

@@ -50,7 +50,7 @@ def override(path: params.ByJob, body: params.NewOverride) -> Review:
 
 @routes.put("/v1/jobs/<id>/unit", Role.PHYSICIST, {200: Review})
 def assign(path: params.ByJob, body: params.Assignment) -> Review:
-    """Assign a film whose header names no unit."""
+    """Assign a film whose header names no unit. It can be moved again until it is signed off."""
     choices.assign(service(), review.point_of(service(), path.id), body.unit, by=caller().name)
     return reviewed(path)
 

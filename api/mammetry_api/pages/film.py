@@ -29,9 +29,9 @@ def film_of_job(job_id: str) -> Response:
 @needs(Role.READ)
 def show(point_id: int) -> str:
     film, shown = review.get(service(), point_id), dict[str, Any]()
-    if film.series is None:
+    if film.assignable:
         shown["units"] = [unit for unit in units.everyone(service()) if not unit.retired]
-    else:
+    if film.series is not None:
         taken_at = film.observation.taken_at
         shown["earlier"], shown["later"] = history.neighbours(service(), film.series, point_id, taken_at)
     if film.job:

@@ -2,16 +2,23 @@
 
 from datetime import UTC, datetime, timedelta
 
-from flask import render_template
+from flask import render_template, request
+from pydantic import NaiveDatetime
+from werkzeug.wrappers import Response
 
-from mammetry_api.http.context import service
-from mammetry_api.http.routing import needs
-from mammetry_api.pages.base import pages
+from mammetry_api.http import monitoring_params as params
+from mammetry_api.http.context import caller, service
+from mammetry_api.http.routing import Params, needs
+from mammetry_api.pages.base import done, filled, pages, parsed
 from mammetry_workers import jobs
 from mammetry_workers.access import Role
-from mammetry_workers.monitoring import standing
+from mammetry_workers.monitoring import review, standing
 
 _MOST_COUNTED = 50
+
+
+class _Shown(Params):
+    latest: dict[params.Id, NaiveDatetime]
 
 
 @pages.get("/", endpoint="overview")
@@ -31,6 +38,15 @@ def show() -> str:
         unanalysed=_unanalysed(),
         most_counted=_MOST_COUNTED,
     )
+
+
+@pages.post("/sign-off")
+@needs(Role.PHYSICIST)
+def sign_off_all() -> Response:
+    """Each series is signed only up to the film that the page showed."""
+    shown = parsed(_Shown, {"latest": filled(request.form)}).latest
+    signed = sum(review.sign_off_unflagged(service(), *each, by=caller().name) for each in shown.items())
+    return done(f"Films signed off: {signed}.", "pages.overview")
 
 
 def _unanalysed() -> dict[str, int]:

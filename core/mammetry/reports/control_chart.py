@@ -81,6 +81,8 @@ def _draw(axes: Axes, chart: Chart, times: NDArray[np.float64], series: SeriesHi
             axes.plot(span, (level, level), dashes, color=colour, lw=0.8, label=label)
     for event in series.events:
         axes.axvline(float(date2num(event.at)), color=QUIET, lw=0.5, alpha=0.6)
+    low, high = axes.get_ylim()  # at least 5% each way, so that a steady measure looks steady
+    axes.set_ylim(min(low, 0.95 * (low + high) / 2), max(high, 1.05 * (low + high) / 2))
     if times[-1] - times[0] < 1:
         axes.set_xlim(times[0] - 0.05, times[-1] + 0.05)
     locator = AutoDateLocator(minticks=3, maxticks=8)

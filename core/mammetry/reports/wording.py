@@ -14,11 +14,15 @@ def figure(value: float | None) -> str:
     """About four significant digits, with no exponent for any ordinary size."""
     if value is None:
         return ABSENT
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    if abs(value) >= 1000:
+        return f"{value:,.0f}"
+    return f"{value:g}" if round(value, 1) == value else f"{value:#.4g}"
 
 
 def change(percent: float | None) -> str:
-    return ABSENT if percent is None else f"{percent:+z.1f}%".replace("-", "\N{MINUS SIGN}")
+    if percent is None:
+        return ABSENT
+    return f"{percent:+.1f}%".replace("-", "\N{MINUS SIGN}") if round(percent, 1) else "0.0%"
 
 
 def moment(when: datetime | None) -> str:

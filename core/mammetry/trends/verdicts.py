@@ -65,13 +65,13 @@ def judge(
     in_baseline: bool = False,
 ) -> Judgement:
     """Judge a film. ``previous`` is for the last usable film before it under the same baseline."""
+    failed = " ".join(("The film fails its phantom's pass marks.", *film.failures))
+    if film.passed is False and not film.faults and not (baseline and film.usable):
+        return Judgement(verdict="action", reason=failed)
     if not film.usable:
         missing = f"The {measure(film.primary).phrase} could not be measured. Repeat the exposure."
         return Judgement(verdict="repeat_exposure", reason=" ".join(film.faults) or missing)
-    failed = " ".join(("The film fails its phantom's pass marks.", *film.failures))
     if baseline is None:
-        if film.passed is False:
-            return Judgement(verdict="action", reason=failed)
         return Judgement(
             verdict="no_baseline", reason="This series has no baseline to judge the film against."
         )

@@ -40,7 +40,7 @@ def announce(service: Service, tx: sa.Connection, point_ids: Iterable[int]) -> N
         if point is None or (point.verdict == "warning" and _verdict_before(tx, point) == "warning"):
             continue
         judgement = Judgement.model_validate_json(point.judgement)
-        test = Setup.model_validate_json(point.setup or point.waiting_setup).title
+        test = Setup.model_validate_json(point.setup or point.own_setup).title
         alert = Alert(
             kind=point.verdict,
             title=f"{judgement.label}: {point.name or 'unknown unit'}, {test}",

@@ -62,13 +62,18 @@ def set_limits(service: Service, series_id: int, limits: Limits, reason: str, *,
 
 
 def assign(service: Service, point_id: int, unit_id: int, *, by: str) -> None:
-    """Say which unit made a film whose header does not."""
+    """Say which unit made a film whose header does not, or correct that."""
     with service.database.write() as tx:
         lock(tx, f"point {point_id}")
         point, unit = find_point(tx, point_id), units.find(tx, unit_id)
+        if point.own_setup is None or point.signed_by:
+            why = "It has been signed off" if point.own_setup else "Its header names its unit"
+            raise Conflict("cannot_assign", f"{why}, so this film cannot be moved.")
         if point.series_id is not None:
-            raise Conflict("already_assigned", "This film belongs to a unit already.")
-        series_id = ledger.open_series(tx, unit_id, Setup.model_validate_json(point.waiting_setup))
+            ledger.hold(tx, point.series_id)
+            tx.execute(sa.update(points).where(points.c.id == point_id).values(series_id=None))
+            ledger.close_gap(tx, point)
+        series_id = ledger.open_series(tx, unit_id, Setup.model_validate_json(point.own_setup))
         alerts.announce(service, tx, ledger.place(tx, point_id, series_id, point.taken_at))
         ledger.add_note(tx, point_id, f"Assigned to {unit.name}.", by)
         record_in(tx, by, "film.assign", point.job_id or str(point_id), f"unit {unit_id}")

@@ -10,7 +10,7 @@ from mammetry.phantoms.result import Score
 from mammetry.trending import fingerprint, identify, observe, setup_of
 from mammetry_workers.database import lock
 from mammetry_workers.jobs import Job, ScoreRequest
-from mammetry_workers.monitoring import alerts, ledger, standards, units
+from mammetry_workers.monitoring import alerts, ledger, units
 from mammetry_workers.monitoring.clock import local
 from mammetry_workers.monitoring.tables import point_jobs, points, readings
 from mammetry_workers.service import Service
@@ -35,7 +35,9 @@ def on_scored(service: Service, tx: sa.Connection, job: Job, result: Score) -> s
         received, stated = local(job.created_at), result.acquisition.acquired_at
         # A film from the future would stay its unit's latest, and hide every real one.
         taken_at = stated if stated and stated <= received + _CLOCK_SLACK else received
-        point_id = ledger.add_waiting(tx, observe(result, taken_at), setup, exposure, job.id)
+        point_id = ledger.add_point(
+            tx, observe(result, taken_at), exposure, job.id, None if identity.key else setup
+        )
         if stated not in (None, taken_at):
             note = (
                 f"Its header says {stated:%Y-%m-%d}, so it is charted when it came. Check the unit's clock."
@@ -70,7 +72,7 @@ def on_deleted(service: Service, tx: sa.Connection, job: Job, *, expired: bool =
         return
     tx.execute(sa.delete(points).where(this))
     if point.series_id is not None:
-        ledger.rejudge(tx, point.series_id, standards.load(tx, point.series_id), point.taken_at, point.id)
+        ledger.close_gap(tx, point)
 
 
 def on_sweep(service: Service) -> None:

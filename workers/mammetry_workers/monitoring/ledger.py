@@ -56,21 +56,22 @@ def point_values(film: Observation, judgement: Judgement) -> dict[str, Any]:
     }
 
 
-def add_waiting(
-    tx: sa.Connection, film: Observation, setup: Setup, fingerprint: str, job_id: str | None
+def add_point(
+    tx: sa.Connection, film: Observation, fingerprint: str, job_id: str | None, own_setup: Setup | None = None
 ) -> int:
-    """A new point, in no series yet."""
+    """A new point, in no series yet. With ``own_setup``, a person may choose its unit."""
     judgement = judge(film, None, Limits())
     if judgement.verdict == "no_baseline":
         reason = "The film's header names no unit. It waits for someone to assign it to one."
         judgement = Judgement(verdict="no_baseline", reason=reason)
-    values = {"fingerprint": fingerprint, "job_id": job_id, "waiting_setup": setup.model_dump_json()}
+    setup = own_setup.model_dump_json() if own_setup else None
+    values = {"fingerprint": fingerprint, "job_id": job_id, "own_setup": setup}
     insert = sa.insert(points).values(**point_values(film, judgement), **values)
     return int(tx.execute(insert.returning(points.c.id)).scalar_one())
 
 
 def place(tx: sa.Connection, point_id: int, series_id: int, taken_at: datetime) -> list[int]:
-    """Put a waiting point into a series. Returns the points whose verdicts are new, this one first."""
+    """Put a point into a series. Returns the points whose verdicts are new, this one first."""
     hold(tx, series_id)
     held_to = standards.load(tx, series_id)
     tx.execute(
@@ -78,13 +79,17 @@ def place(tx: sa.Connection, point_id: int, series_id: int, taken_at: datetime) 
         .where(points.c.id == point_id)
         .values(
             series_id=series_id,
-            waiting_setup=None,
             baseline_id=held_to.baseline_at(taken_at),
             limits_id=held_to.current_limits.id,
         )
     )
     changed = rejudge(tx, series_id, held_to, taken_at, point_id)
     return [point_id, *(other for other in changed if other != point_id)]
+
+
+def close_gap(tx: sa.Connection, gone: sa.Row[Any]) -> None:
+    """Mend a series that a point has left."""
+    rejudge(tx, gone.series_id, standards.load(tx, gone.series_id), gone.taken_at, gone.id)
 
 
 def rejudge(

@@ -75,7 +75,7 @@ def export(service: Service) -> bytes:
 
 def gradable(service: Service, limit: int = 200) -> list[tuple[str, str]]:
     """The job and phantom of the latest TOR(MAM) films, in an order that says nothing of time or unit."""
-    setup = sa.func.coalesce(series.c.setup, points.c.waiting_setup)
+    setup = sa.func.coalesce(series.c.setup, points.c.own_setup)
     query = (
         sa.select(points.c.job_id, setup)
         .select_from(points.outerjoin(series))

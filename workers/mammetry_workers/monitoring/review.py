@@ -25,6 +25,8 @@ class Review(FilmReview):
     job: str | None
     unit_id: int | None
     series: int | None
+    assignable: bool
+    """Whether a person may choose its unit: its header names none, and it is not signed off."""
     baseline_jobs: list[str]
     """The baseline's films that are still kept."""
 
@@ -70,8 +72,9 @@ def get(service: Service, point_id: int) -> Review:
             job=point.job_id,
             unit_id=point.unit_id,
             series=point.series_id,
+            assignable=point.own_setup is not None and point.signed_by is None,
             unit=point.unit,
-            setup=Setup.model_validate_json(point.setup or point.waiting_setup),
+            setup=Setup.model_validate_json(point.setup or point.own_setup),
             observation=Observation.model_validate_json(point.observation),
             judgement=Judgement.model_validate_json(point.judgement),
             baseline=chosen.statistics if chosen else None,

@@ -86,7 +86,7 @@ points = Table(
     Column("limits_id", Serial),
     Column("signed_by", Text),
     Column("signed_at", Timestamp),
-    Column("waiting_setup", Text),
+    Column("own_setup", Text),  # kept while a person, and not the header, decides its unit
     Column("observation", Text, nullable=False),
     Column("judgement", Text, nullable=False),
     Index("ix_points_in_order", "series_id", "taken_at", "id"),

@@ -24,6 +24,7 @@ const DATES = [
 ];
 
 const seconds = (moment) => Date.parse(`${moment}Z`) / 1000;
+const margin = (least, most) => 0.012 * (most - least) || 3600;
 const stamp = (moment) => moment.slice(0, 16).replace("T", " ");
 const figure = (value) => value.toLocaleString("en-GB", { maximumSignificantDigits: 4 });
 
@@ -83,7 +84,7 @@ function draw(series, times, chart) {
       tzDate: (time) => uPlot.tzDate(new Date(time * 1000), "Etc/UTC"),
       scales: {
         x: { range: (_, least, most) => [least - margin(least, most), most + margin(least, most)] },
-        y: { range: (_, least, most) => uPlot.rangeNum(Math.min(least, 0.99 * most), Math.max(most, 1.01 * least), 0.1, true) },
+        y: { range: (_, least, most) => valueRange(least, most) },
       },
       cursor: { y: false, sync: { key: "series", scales: ["x", null] }, points: { show: false } },
       axes: [{ ...axis, values: DATES, space: 64, size: 38, grid: { show: false } }, { ...axis, size: 48, space: 26 }],
@@ -105,7 +106,11 @@ function draw(series, times, chart) {
   makeOpenable(frame, plot, readout, series, (index) => describe(series, chart, index));
 }
 
-const margin = (least, most) => 0.012 * (most - least) || 3600;
+/** At least 5% each way, so that a steady measure looks steady. */
+function valueRange(least, most) {
+  const middle = (least + most) / 2;
+  return uPlot.rangeNum(Math.min(least, 0.95 * middle), Math.max(most, 1.05 * middle), 0.1, true);
+}
 
 function makeOpenable(frame, plot, readout, series, words) {
   const open = (index) => location.assign(`/points/${series.points[index]}`);

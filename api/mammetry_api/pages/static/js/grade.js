@@ -8,7 +8,8 @@ let shown = null;
 
 /** A detail's number, set outside the group's ring so that it hides nothing and points at nothing. */
 function number(group, detail, index) {
-  const [x, y] = [detail.x - group.x, detail.y - group.y];
+  const offsets = (detail.ends ?? [[detail.x, detail.y]]).map(([x, y]) => [x - group.x, y - group.y]);
+  const [x, y] = offsets.sort((a, b) => Math.hypot(...b) - Math.hypot(...a))[0];
   const reach = (1.15 * group.radius) / (Math.hypot(x, y) || 1);
   return shape("text", { x: group.x + x * reach, y: group.y + y * reach, dy: "0.35em" }, index + 1);
 }

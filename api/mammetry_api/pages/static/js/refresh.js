@@ -13,7 +13,7 @@ export async function refresh() {
   }
   stale.remove();
   const fresh = $("[data-refresh]", new DOMParser().parseFromString(await answer.text(), "text/html"));
-  if (fresh.isEqualNode(part)) return;
+  if (fresh.isEqualNode(part) || !part.isConnected) return;
   const focusable = (within) => [...within.querySelectorAll("a, button")];
   const focused = part.contains(document.activeElement) && document.activeElement;
   part.replaceWith(fresh);

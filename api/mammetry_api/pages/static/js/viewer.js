@@ -89,9 +89,13 @@ export class Viewer {
 
   /** Zoom to a circle, and return the square about it. */
   zoomTo({ x, y }, radius) {
-    const scaled = [x + 0.5 - radius, y + 0.5 - radius, 2 * radius, 2 * radius].map((value) => value / this.film.width);
-    this.osd.viewport.fitBounds(new OpenSeadragon.Rect(...scaled));
-    return this.#within(x - radius, y - radius, x + radius, y + radius);
+    return this.frame(x - radius, y - radius, x + radius, y + radius);
+  }
+
+  frame(left, top, right, bottom, immediately = false) {
+    const bounds = new OpenSeadragon.Rect(left + 0.5, top + 0.5, right - left, bottom - top);
+    this.osd.viewport.fitBounds(bounds.times(1 / this.film.width), immediately);
+    return this.#within(left, top, right, bottom);
   }
 
   inView() {
