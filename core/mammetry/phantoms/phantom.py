@@ -17,6 +17,7 @@ from mammetry.blocks import Image
 from mammetry.errors import InvalidRequest
 from mammetry.grading import Calibration
 from mammetry.phantoms.regions import GROUPS
+from mammetry.phantoms.tormam.design import DESIGN
 from mammetry.records import Record
 from mammetry.registration.landmarks import Landmarks, Millimetres
 from mammetry.registration.pose import Pose
@@ -95,6 +96,11 @@ class Phantom(Record):
         known = {(kind, name) for kind, letters in GROUPS[self.kind].items() for name in letters}
         if len(names) < len(self.groups) or not names <= known:
             raise ValueError(f"the groups are not those of a {self.kind}")
+        for group in self.groups:
+            if group.kind in DESIGN and len(group.details) > (DESIGN[group.kind].count or len(group.details)):
+                raise ValueError(f"{group.kind} {group.name} has too many details")
+            if group.signatures and len(group.signatures) != len(group.details):
+                raise ValueError(f"the signatures of {group.kind} {group.name} are not those of its details")
         return self
 
     @cached_property

@@ -118,6 +118,6 @@ class Landmarks(Record):
 
 def find_tissue(structure: Image, step: float) -> Image:
     """Wide areas that are full of structure. An edge or a label is too narrow to be one."""
-    busy = blur(np.abs(structure), 3 / step) > 0.33
+    busy = blur(np.abs(structure), 3 / step) > 0.5
     solid = grow(grow(busy, 3 / step), -3 / step)
     return grow(grow(solid, -16 / step), 16 / step)

@@ -1,6 +1,7 @@
 """Enrolling a TOR(MAM). The first film gives a draft, by which the others are aligned and then averaged."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -78,8 +79,10 @@ def _groups(
         x, y = np.rint(np.mean([click[2:] for click in clicks], axis=0) / pixel_size)
         pose = Pose(x=x, y=y, rotation=0, pixels_per_mm=1 / pixel_size)
     groups = make_groups(found, clicks, np.array([pose.x, pose.y]) * pixel_size)
-    solid = [group for group in groups if len(group.details) == DESIGN[group.kind].count]
-    if len(solid) < _LEAST_GROUPS:
+    # The first groups of each kind are plain on any fair film. If they are not there, the clicks are wrong.
+    easy = [group for group in groups if group.name in "AB"]
+    whole = [group for group in groups if len(group.details) >= (DESIGN[group.kind].count or 1)]
+    if len(whole) < _LEAST_GROUPS or sum(group in whole for group in easy) < 2 * len(easy) / 3:
         raise nothing_to_enrol()
     return pose, groups
 
@@ -111,11 +114,18 @@ def _notes(groups: list[Group]) -> list[str]:
             faint.append(f"{group.kind} {group.name}")
         elif count and len(group.details) < count:
             faint.append(f"{count - len(group.details)} of {count} in {group.kind} {group.name}")
+    levels = [(group, np.mean([d.visibility for d in group.details])) for group in groups if group.details]
+    swapped = [
+        f"{later.kind} {later.name} is much plainer than {group.kind} {group.name}"
+        for (group, level), (later, later_level) in combinations(levels, 2)
+        if group.kind == later.kind and later_level > 1.3 * level + 2
+    ]
     return [
         f"{start}: {', '.join(names)}."
         for start, names in (
             ("Not placed at enrolment, and so left out of every result", unplaced),
             ("Too faint to find at enrolment", faint),
+            ("Check the letters in the CSV, as A should be the easiest", swapped),
         )
         if names
     ]

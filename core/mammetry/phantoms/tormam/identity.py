@@ -17,7 +17,7 @@ _DUE = 8.0
 _MISSING = 0.35
 _LEAST_GROUPS = 3
 _LEAST_TISSUE_MM2 = 1500.0
-_SOUND_EXPOSURE = 0.8
+_SOUND_EXPOSURE = 0.9
 
 
 def relative_response(reading: Reading) -> float:
