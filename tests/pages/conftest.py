@@ -58,7 +58,11 @@ def visit(browser):
     def visiting(site):  # noqa: F811
         site.add_user("physicist", PASSWORD, Role.PHYSICIST)
         faults = []
-        with site.listening() as url, working(site), browser.new_context(base_url=url) as context:
+        with (
+            site.listening() as url,
+            working(site),
+            browser.new_context(base_url=url, reduced_motion="reduce") as context,
+        ):
             context.set_default_timeout(PATIENCE_MS)
             page = context.new_page()
             page.on("pageerror", lambda error: faults.append(str(error)))

@@ -74,6 +74,7 @@ def enrol(page, reference):
     page.get_by_role("link", name="Enrol your phantom").click()
     choose(page, reference.dicom())
     expect(page.get_by_role("status")).to_contain_text("groups are proposed")
+    page.get_by_role("button", name="Fit").click()
     for kind, label in (("particles", "Particles"), ("filament", "Filaments"), ("disk", "Disks")):
         for name in "ABCDEF":
             page.get_by_label(f"{label} {name}").check()

@@ -1,5 +1,7 @@
 """Blind grading. These pages are given nothing of the machine's grades, the verdict or the unit."""
 
+from typing import Any
+
 from flask import render_template, request
 from werkzeug.wrappers import Response
 
@@ -10,8 +12,8 @@ from mammetry_api.pages.base import done, filled, pages, parsed
 from mammetry_workers.access import Role
 from mammetry_workers.monitoring import readings, review
 
-_PLACES = {"kind": True, "name": True, "x": True, "y": True, "radius": True}
-_DETAIL_PLACES = {"details": {"__all__": {"x", "y", "radius", "ends"}}}
+_PLACES: dict[str, Any] = {"kind": True, "name": True, "x": True, "y": True, "radius": True}
+_DETAIL_PLACES: dict[str, Any] = {"details": {"__all__": {"x", "y", "radius", "ends"}}}
 
 
 @pages.get("/grading", endpoint="grading")

@@ -1,6 +1,7 @@
 """A series' control charts as one picture."""
 
 import io
+from datetime import datetime
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -39,12 +40,12 @@ def control_chart(series: SeriesHistory) -> bytes | None:
     rows = -(-len(others) // 2)
     figure = Figure(figsize=(7, 2.9 + 1.25 * rows), dpi=200, layout="constrained")
     grid = figure.add_gridspec(1 + rows, 2, height_ratios=[2.1, *[1] * rows])
-    times = np.asarray(date2num([point.observation.taken_at for point in series.points]))
+    times = _days([point.observation.taken_at for point in series.points])
     main = figure.add_subplot(grid[0, :])
     _draw(main, primary, times, series)
     _mark_verdicts(main, primary, times, series)
-    for number, event in enumerate(series.events, 1):
-        place = (float(date2num(event.at)), 1)
+    for number, day in enumerate(_days([event.at for event in series.events]), 1):
+        place = (day, 1)
         main.annotate(
             str(number), place, xycoords=("data", "axes fraction"), fontsize=6, ha="center", va="bottom"
         )
@@ -65,6 +66,10 @@ def control_chart(series: SeriesHistory) -> bytes | None:
     return output.getvalue()
 
 
+def _days(moments: list[datetime]) -> NDArray[np.float64]:
+    return np.asarray(date2num(moments), float)  # type: ignore[no-untyped-call]
+
+
 def _draw(axes: Axes, chart: Chart, times: NDArray[np.float64], series: SeriesHistory) -> None:
     values, sparse = np.array(chart.values, float), len(times) <= 200
     known = np.isfinite(values)
@@ -79,15 +84,15 @@ def _draw(axes: Axes, chart: Chart, times: NDArray[np.float64], series: SeriesHi
         for name, level in stretch.lines.items():
             colour, dashes, label = _LINES[name]
             axes.plot(span, (level, level), dashes, color=colour, lw=0.8, label=label)
-    for event in series.events:
-        axes.axvline(float(date2num(event.at)), color=QUIET, lw=0.5, alpha=0.6)
+    for day in _days([event.at for event in series.events]):
+        axes.axvline(day, color=QUIET, lw=0.5, alpha=0.6)
     low, high = axes.get_ylim()  # at least 5% each way, so that a steady measure looks steady
     axes.set_ylim(min(low, 0.95 * (low + high) / 2), max(high, 1.05 * (low + high) / 2))
     if times[-1] - times[0] < 1:
         axes.set_xlim(times[0] - 0.05, times[-1] + 0.05)
-    locator = AutoDateLocator(minticks=3, maxticks=8)
+    locator = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     axes.xaxis.get_offset_text().set_fontsize(6)
     axes.set_title(
         measure(chart.name).heading, loc="left", fontsize=7.5, color=INK, pad=8 if chart.ewma else 3

@@ -38,7 +38,9 @@ def _styles() -> dict[str, ParagraphStyle]:
         pdfmetrics.registerFont(TTFont(font, Path(spec.origin).parent / f"mpl-data/fonts/ttf/{font}.ttf"))
 
     def style(font: str, size: float, colour: str = INK, **more: Any) -> ParagraphStyle:
-        return ParagraphStyle("", fontName=font, fontSize=size, leading=1.35 * size, textColor=colour, **more)
+        return ParagraphStyle(
+            "", fontName=font, fontSize=size, leading=1.35 * size, textColor=HexColor(colour), **more
+        )
 
     return {
         "title": style(_BOLD, 17, spaceAfter=2),
@@ -60,7 +62,7 @@ def table(header: Sequence[str] | None, rows: Sequence[Sequence[str]], shares: S
     """``shares`` are the columns' relative widths."""
     widths = [WIDTH * share / sum(shares) for share in shares]
     _styles()
-    cells: list[Sequence[Flowable | str]] = [[text(name, "column") for name in header]] if header else []
+    cells: list[list[Any]] = [[text(name, "column") for name in header]] if header else []
     # Wrapping is slow, and ten years of films make many cells that need none.
     cells += [
         [
@@ -71,7 +73,7 @@ def table(header: Sequence[str] | None, rows: Sequence[Sequence[str]], shares: S
         ]
         for row in rows
     ]
-    style = [
+    style: list[Any] = [
         ("FONT", (0, 0), (-1, -1), _REGULAR, 8, 10.8),
         ("TEXTCOLOR", (0, 0), (-1, -1), HexColor(INK)),
         ("VALIGN", (0, 0), (-1, -1), "TOP"),
@@ -88,7 +90,7 @@ def log_table(entries: Sequence[Entry]) -> Flowable:
 
 
 def banner(verdict: str, label: str, reason: str) -> Flowable:
-    style = [
+    style: list[Any] = [
         ("LINEBEFORE", (0, 0), (0, -1), 3, HexColor(VERDICT_COLOURS.get(verdict, QUIET))),
         ("BACKGROUND", (0, 0), (-1, -1), HexColor("#f4f6f7")),
         ("LEFTPADDING", (0, 0), (-1, -1), 10),
@@ -114,7 +116,9 @@ def document(title: str, story: list[Flowable]) -> bytes:
             canvas.drawString(MARGIN + 6, A4[1] - 12 * mm, title[:120])
 
     output = io.BytesIO()
-    margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), MARGIN)
+    margins: dict[str, Any] = dict.fromkeys(
+        ("leftMargin", "rightMargin", "topMargin", "bottomMargin"), MARGIN
+    )
     pages = SimpleDocTemplate(
         output, pagesize=A4, title=title, author="Mammetry", initialFontName=_REGULAR, **margins
     )

@@ -4,7 +4,7 @@ from mammetry.trends.baseline import Baseline, Spread, make_baseline
 from mammetry.trends.history import Chart, Event, Point, chart_lines, charts, judge_all, tag_events
 from mammetry.trends.limits import Bounds, Limits, bounds
 from mammetry.trends.measures import MEASURES, Measure, measure
-from mammetry.trends.observation import Observation
+from mammetry.trends.observation import Observation, WallClock
 from mammetry.trends.verdicts import FLAGGED, Change, Judgement, Verdict, judge, verdict_label
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Point",
     "Spread",
     "Verdict",
+    "WallClock",
     "bounds",
     "chart_lines",
     "charts",

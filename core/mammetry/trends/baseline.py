@@ -3,12 +3,11 @@
 import math
 import statistics
 from collections.abc import Sequence
-from datetime import datetime
 
 from mammetry.errors import InvalidRequest
 from mammetry.records import Record
 from mammetry.trends.measures import measure
-from mammetry.trends.observation import Observation
+from mammetry.trends.observation import Observation, WallClock
 
 
 class Spread(Record):
@@ -29,8 +28,8 @@ class Baseline(Record):
     primary: str
     measures: dict[str, Spread]
     beams: tuple[str, ...]
-    first_film_at: datetime
-    last_film_at: datetime
+    first_film_at: WallClock
+    last_film_at: WallClock
 
     @property
     def spread(self) -> Spread:

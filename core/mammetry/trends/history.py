@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from mammetry.records import Record
 from mammetry.trends.baseline import Baseline
 from mammetry.trends.limits import Limits, bounds
 from mammetry.trends.measures import MEASURES
-from mammetry.trends.observation import Observation
+from mammetry.trends.observation import Observation, WallClock
 from mammetry.trends.verdicts import Judgement, judge
 
 
@@ -27,7 +26,7 @@ class Point:
 class Event(Record):
     """Something done to a unit, marked on its charts."""
 
-    at: datetime
+    at: WallClock
     text: str
 
 

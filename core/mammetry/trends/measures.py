@@ -43,4 +43,5 @@ MEASURES = {
 
 
 def measure(name: str) -> Measure:
-    return MEASURES.get(name) or Measure(name, name.replace("_", " ").capitalize())
+    words = " ".join(word.upper() if word in ("snr", "cnr", "nnps") else word for word in name.split("_"))
+    return MEASURES.get(name) or Measure(name, words[:1].upper() + words[1:])

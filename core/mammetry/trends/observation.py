@@ -1,14 +1,19 @@
 """What one film adds to a series."""
 
 from datetime import datetime
+from typing import Annotated
+
+from pydantic import WithJsonSchema
 
 from mammetry.records import Record
 from mammetry.trends.measures import measure
 
+WallClock = Annotated[datetime, WithJsonSchema({"type": "string", "format": "date-time-local"})]
+"""A time on a unit's own clock, which has no zone."""
+
 
 class Observation(Record):
-    taken_at: datetime
-    """The unit's own clock, with no time zone."""
+    taken_at: WallClock
     values: dict[str, float]
     """By the names of ``measures.MEASURES``. What could not be measured is absent."""
     primary: str = "quality_index"

@@ -79,7 +79,8 @@ def announce_overdue(service: Service, at: datetime | None = None) -> None:
 def _verdict_before(tx: sa.Connection, point: sa.Row[Any]) -> str | None:
     earlier = sa.tuple_(points.c.taken_at, points.c.id) < (point.taken_at, point.id)
     query = sa.select(points.c.verdict).where(points.c.series_id == point.series_id, earlier)
-    return tx.scalar(query.order_by(*NEWEST_FIRST).limit(1))
+    verdict: str | None = tx.scalar(query.order_by(*NEWEST_FIRST).limit(1))
+    return verdict
 
 
 def _link(service: Service, path: str) -> str | None:

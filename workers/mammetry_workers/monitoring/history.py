@@ -10,7 +10,18 @@ from mammetry.errors import InvalidRequest
 from mammetry.records import Record
 from mammetry.reports.review import Override
 from mammetry.trending import Entry, SeriesHistory, UnitHistory
-from mammetry.trends import FLAGGED, Chart, Event, Judgement, Observation, Point, Verdict, charts, tag_events
+from mammetry.trends import (
+    FLAGGED,
+    Chart,
+    Event,
+    Judgement,
+    Observation,
+    Point,
+    Verdict,
+    WallClock,
+    charts,
+    tag_events,
+)
 from mammetry_workers.monitoring import standards, standing, units
 from mammetry_workers.monitoring.ledger import NEWEST_FIRST
 from mammetry_workers.monitoring.tables import film_notes, overrides, points
@@ -47,7 +58,7 @@ class Charts(Record):
 
     points: list[int]
     jobs: list[str | None]
-    taken_at: list[datetime]
+    taken_at: list[WallClock]
     verdicts: list[Verdict]
     drifting: list[bool]
     charts: list[Chart]

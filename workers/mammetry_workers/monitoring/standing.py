@@ -8,7 +8,7 @@ from pydantic import Field
 
 from mammetry.records import Record
 from mammetry.trending import Setup
-from mammetry.trends import Judgement, Limits
+from mammetry.trends import Judgement, Limits, WallClock
 from mammetry_workers.errors import NotFound
 from mammetry_workers.monitoring.clock import local
 from mammetry_workers.monitoring.tables import limits, points, series, units
@@ -29,7 +29,7 @@ class Film(Record):
 
     point: int
     job: str | None = Field(description="None once retention has removed the film.")
-    taken_at: datetime = Field(description="On the unit's own clock.")
+    taken_at: WallClock = Field(description="On the unit's own clock.")
     value: float | None = Field(description="The quality index, or the SNR of a flat field.")
     judgement: Judgement
     signed_by: str | None
@@ -43,7 +43,7 @@ class Series(Setup):
     films: int
     unsigned: int
     unsigned_flagged: int = Field(description="Unsigned films with a warning, action or repeat.")
-    overdue_since: datetime | None
+    overdue_since: WallClock | None
     latest: Film | None
     recent: list[float] = Field(description="The last values, oldest first.")
 
@@ -65,7 +65,7 @@ _SUMMARIES = (
 )
 
 
-def film_of(row: sa.Row[Any]) -> Film:
+def film_of(row: sa.Row[*tuple[Any, ...]]) -> Film:
     return Film(
         point=row.point,
         job=row.job_id,

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 
 from mammetry.records import Record
 from mammetry.trending import Identity
+from mammetry.trends import WallClock
 from mammetry_workers.access.audit import record_in
 from mammetry_workers.database import lock, now, upsert
 from mammetry_workers.errors import Conflict, NotFound
@@ -23,7 +24,7 @@ class Unit(Record):
 
 class UnitNote(Record):
     text: str
-    event_at: datetime | None
+    event_at: WallClock | None
     """When the unit was serviced, if this is a service event."""
     by: str
     at: datetime

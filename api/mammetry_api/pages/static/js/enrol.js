@@ -12,12 +12,13 @@ let [viewer, films] = [null, []];
 const radios = () => [...form.elements.group];
 const options = () => filled(source);
 
+const millimetres = (length) => length / (source.elements.pixel_size.value || viewer.film.pixel_size || 0.1);
+
 function show() {
-  const mm = 1 / (source.elements.pixel_size.value || viewer.film.pixel_size || 0.1);
   viewer.draw(
     [...clicks].flatMap(([key, place]) => [
-      ring(place, 6 * mm, key === form.elements.group.value ? "chosen" : ""),
-      caption(place, 6 * mm, key.replace(",", " ")),
+      ring(place, millimetres(6), key === form.elements.group.value ? "chosen" : ""),
+      caption(place, millimetres(6), key.replace(/icles|ament/, ".").replace(",", " ")),
     ]),
   );
   for (const radio of radios()) radio.parentElement.classList.toggle("placed", clicks.has(radio.value));
@@ -48,6 +49,7 @@ async function propose() {
     const query = [["analysis", "propose"], ["film", films[0]], ...options()];
     const proposal = await resultOf(await call("POST", "/v1/jobs", { query }));
     for (const { kind, group, x, y } of proposal.clicks) clicks.set(`${kind},${group}`, { x, y });
+    if (clicks.size) viewer.frameAll([...clicks.values()], millimetres(20));
     const missing = proposal.missing.length ? ` Too faint to find: ${proposal.missing.join(", ")}.` : "";
     say(`${clicks.size} groups are proposed. Check each one's place and letter.${missing}`);
   } catch (error) {
@@ -90,6 +92,10 @@ onFiles((files) => take(files).catch(complain));
 source.onsubmit = (event) => event.preventDefault();
 source.onchange = ({ target }) => target.name && viewer?.film && propose();
 form.onchange = ({ target }) => target.name === "group" && show();
+$("#clear").onclick = () => {
+  clicks.delete(form.elements.group.value);
+  show();
+};
 form.onsubmit = async (event) => {
   event.preventDefault();
   event.submitter.disabled = true;

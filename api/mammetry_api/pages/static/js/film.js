@@ -18,10 +18,7 @@ const markShapes = (mark) => [
   ...(marks.length <= 12 ? [caption(mark, mark.radius + 6, mark.kind.replace("_", " "))] : []),
 ];
 viewer.draw([...groups.flatMap(groupShapes), ...marks.flatMap(markShapes)]);
-if (groups.length) {
-  const [xs, ys] = ["x", "y"].map((axis) => groups.flatMap((group) => [-2, 2].map((reach) => group[axis] + reach * group.radius)));
-  viewer.frame(Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys), true);
-}
+if (groups.length) viewer.frameAll(groups, 2 * Math.max(...groups.map(({ radius }) => radius)));
 
 for (const button of document.querySelectorAll("[data-show]")) {
   const group = groups.find(({ kind, name }) => `${kind}/${name}` === button.dataset.show);

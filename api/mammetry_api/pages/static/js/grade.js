@@ -1,17 +1,18 @@
 import { $ } from "./page.js";
-import { Viewer, ring, shape } from "./viewer.js";
+import { Viewer, caption, ring, shape } from "./viewer.js";
 
 const groups = JSON.parse($("#marks").textContent);
 const boxes = [...document.querySelectorAll(".grades input")];
 const ready = new Viewer().open();
 let shown = null;
 
-/** A detail's number, set outside the group's ring so that it hides nothing and points at nothing. */
+/** A detail's number: above a disk, or on past the outer end of a filament. */
 function number(group, detail, index) {
-  const offsets = (detail.ends ?? [[detail.x, detail.y]]).map(([x, y]) => [x - group.x, y - group.y]);
-  const [x, y] = offsets.sort((a, b) => Math.hypot(...b) - Math.hypot(...a))[0];
-  const reach = (1.15 * group.radius) / (Math.hypot(x, y) || 1);
-  return shape("text", { x: group.x + x * reach, y: group.y + y * reach, dy: "0.35em" }, index + 1);
+  if (!detail.ends) return caption(detail, 1.3 * detail.radius, index + 1);
+  const out = ([x, y]) => Math.hypot(x - group.x, y - group.y);
+  const [inner, outer] = [...detail.ends].sort((a, b) => out(a) - out(b));
+  const [x, y] = outer.map((end, axis) => end + 0.15 * (end - inner[axis]));
+  return shape("text", { x, y, dy: "0.35em" }, index + 1);
 }
 
 boxes.forEach((box, index) => {

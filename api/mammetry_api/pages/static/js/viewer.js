@@ -37,7 +37,9 @@ export class Viewer {
       event.preventDefaultAction = /^[rf]$/i.test(event.originalEvent.key);
       if (onPick && event.originalEvent.key === "Enter") this.#pick(this.osd.viewport.getCenter(), onPick);
     });
+    this.osd.canvas.addEventListener("keyup", () => this.#root.classList.add("keyed"));
     this.osd.addHandler("canvas-click", ({ quick, position }) => {
+      this.#root.classList.remove("keyed");
       if (onPick && quick) this.#pick(this.osd.viewport.pointFromPixel(position, true), onPick);
     });
     const actions = {
@@ -79,7 +81,7 @@ export class Viewer {
       this.#overlay = item;
       this.setOverlayOpacity(this.opacity);
     };
-    this.osd.addSimpleImage({ url, width: 1, compositeOperation: "screen", success });
+    this.osd.addSimpleImage({ url, width: 1, success });
   }
 
   setOverlayOpacity(opacity = 1) {
@@ -89,10 +91,18 @@ export class Viewer {
 
   /** Zoom to a circle, and return the square about it. */
   zoomTo({ x, y }, radius) {
-    return this.frame(x - radius, y - radius, x + radius, y + radius);
+    return this.#frame(x - radius, y - radius, x + radius, y + radius);
   }
 
-  frame(left, top, right, bottom, immediately = false) {
+  /** Show some places at once, with room round them, and return the rectangle that holds them. */
+  frameAll(places, room) {
+    const [xs, ys] = [places.map(({ x }) => x), places.map(({ y }) => y)];
+    const [left, top, right, bottom] = [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(...ys)];
+    this.#frame(left - room, top - room, right + room, bottom + room, true);
+    return this.#within(left, top, right, bottom);
+  }
+
+  #frame(left, top, right, bottom, immediately = false) {
     const bounds = new OpenSeadragon.Rect(left + 0.5, top + 0.5, right - left, bottom - top);
     this.osd.viewport.fitBounds(bounds.times(1 / this.film.width), immediately);
     return this.#within(left, top, right, bottom);
