@@ -1,6 +1,7 @@
 """What the service's benchmarks share."""
 
 import os
+import signal
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ quick_option = click.option("--quick", is_flag=True, help="A smoke run.")
 @contextmanager
 def deployment(cluster: bool, workers: int = 1, **settings: object) -> Iterator[tuple[Stack, list[Server]]]:
     """A running service with default settings bar those given, and its Redis, MinIO and PostgreSQL."""
+    stop_servers_on_sigterm()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         servers = [stack.enter_context(each) for each in (Redis(), Minio(), Postgres(fsync=True)) if cluster]
@@ -31,6 +33,10 @@ def deployment(cluster: bool, workers: int = 1, **settings: object) -> Iterator[
             for name in settings
         }
         yield stack.enter_context(Stack(folder, env, workers if cluster else 0)), servers
+
+
+def stop_servers_on_sigterm() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def mammogram(pixel_size: float, examples: int) -> tuple[bytes, dict[str, Any]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from benchmarks.clusters import header, row
-from benchmarks.service.rig import deployment, quick_option, seconds
+from benchmarks.service.rig import deployment, quick_option, seconds, stop_servers_on_sigterm
 from tests.support.chaos import Chaos, cluster
 from tests.support.stack import SABOTAGE, Gate
 
@@ -75,6 +75,7 @@ def recovery() -> None:
 @click.option("--seed", default=0, help="Of the faults.")
 @quick_option
 def main(jobs: int, seed: int, quick: bool) -> None:
+    stop_servers_on_sigterm()
     soak(30 if quick else jobs, seed)
     if not quick:
         recovery()

@@ -15,7 +15,7 @@ from minio.error import MinioException, S3Error
 from mammetry_workers.settings import Settings
 from mammetry_workers.store.base import Store, missing, unavailable
 
-_PART = 8 * 2**20
+_PART = 5 * 2**20  # the least that S3 allows, so that sending starts early and overlaps reading
 _IN_MEMORY = 128 * 2**20
 
 
