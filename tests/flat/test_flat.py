@@ -79,12 +79,12 @@ def test_defective_pixels_are_found_to_the_pixel_and_left_out_of_the_noise():
 
 def test_whole_partial_wide_and_faint_lines_are_found():
     values = LEVEL + noise()
-    values[:, 200], values[500:503] = 0, 0
+    values[:, 199:202], values[498:503] = 0, 0
     values[900:1100, 800] *= 1.05
     values[1250] *= 0.996
     result = measured(values)
     assert [x for x, _ in places(result, "column")] == [200, 800]
-    assert sorted(y for _, y in places(result, "row")) == [501, 1250]
+    assert sorted(y for _, y in places(result, "row")) == [500, 1250]
     (partial,) = (mark for mark in result.marks if mark.x == 800)
     assert np.array(partial.points)[:, 1] == pytest.approx([900, 1099], abs=3)
     assert (len(result.marks), result.passed) == (4, False)
@@ -114,6 +114,15 @@ def test_a_large_dead_area_never_passes(dead):
     values = LEVEL + noise()
     values[dead] = 0
     assert measured(values).passed is False
+
+
+def test_stripes_are_measured_as_banding():
+    result = measured(LEVEL * (1 + 0.01 * (-1) ** X) + noise())
+    assert (figures(result)["banding"], result.passed) == (pytest.approx(1, abs=0.02), False)
+
+
+def test_a_detector_with_a_third_of_its_pixels_dead_never_passes():
+    assert measured((LEVEL + noise()) * (noise(1) > -SD / 2)).passed is False
 
 
 def test_a_step_in_gain_across_the_detector_never_passes():

@@ -198,6 +198,7 @@ class FlatDefinition(_Definition):
         "snr": "SNR",
         "uniformity": "The worst departure of the signal, in %,",
         "snr_uniformity": "The worst departure of SNR, in %,",
+        "banding": "Banding, in %,",
         "defective_pixels": "The number of defective pixels",
         "lines": "The number of bad lines",
         "blotches": "The number of blotches",

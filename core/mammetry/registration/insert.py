@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from statistics import median_low
 from typing import Any, NamedTuple
 
 import cv2
@@ -17,6 +18,9 @@ from mammetry.registration.scene import MOST_FIELD_MM
 _CELL = 1.0
 """The side in mm of the cells on which edges are looked for."""
 _ASPECT_TOLERANCE = 0.06
+_FIT_REACH = 3.0
+_ALIKE = 2.5
+"""The most by which the steepness of the insert's sides may differ."""
 _LEAST_SUPPORT = 0.6
 """The share of each of three sides that must show an edge. A label or raw beam may hide the rest."""
 
@@ -76,6 +80,12 @@ class _Outline(NamedTuple):
     extent: Span
     seen: NDArray[np.bool_]
     """Which of the left, right, top and bottom sides are on the film."""
+
+
+class _Side(NamedTuple):
+    offset: float
+    slope: float
+    steepness: float
 
 
 class _Edges:
@@ -178,35 +188,38 @@ def _refine(
 ) -> tuple[Pose, float | None, float | None]:
     """The pose, width and length, from each seen side at full resolution."""
     pixels = pixels if pixels.dtype == np.uint16 else np.asarray(pixels, np.float32)
-    fits = {}
-    for side in np.flatnonzero(seen):
-        axis, sign = side // 2, side % 2 * 2 - 1
-        frame = rough.model_copy(update={"rotation": rough.rotation + 90 * axis})
-        if fit := _fit_side(pixels, frame, sign * extent[axis] / 2, extent[1 - axis]):
-            fits[side] = fit
+
+    def fit(side: int, at: float) -> _Side | None:
+        frame = rough.model_copy(update={"rotation": rough.rotation + 90 * (side // 2)})
+        return _fit_side(pixels, frame, at, extent[1 - side // 2])
+
+    outward = (-1, 1, -1, 1)
+    fits = {side: fit(side, outward[side] * extent[side // 2] / 2) for side in np.flatnonzero(seen).tolist()}
+    usual = median_low([found.steepness for found in fits.values() if found] or [0.0])
     offsets, slopes = np.full(4, math.nan), []
-    for side, (offset, slope, steepness) in fits.items():
-        # A far steeper side is the edge of the beam or of the body, close beside the insert's own.
-        if steepness <= 2.5 * sorted(fit[2] for fit in fits.values())[(len(fits) - 1) // 2]:
-            offsets[side] = offset
-            slopes.append((slope, extent[1 - side // 2] ** 3))
+    for side, found in fits.items():
+        if found and found.steepness > _ALIKE * usual:
+            # This is the edge of the beam or of the body. The insert's own may lie just inside it.
+            found = fit(side, found.offset - outward[side] * (_FIT_REACH + 1.2))
+            found = found if found and usual / _ALIKE < found.steepness < usual * _ALIKE else None
+        if found:
+            offsets[side] = found.offset
+            slopes.append((found.slope, extent[1 - side // 2] ** 3))
     low, high = offsets[0::2], offsets[1::2]
     spans = high - low
     whole = ~np.isnan(spans)
     scale = float(spans[whole].sum() / np.array(size)[whole].sum()) if whole.any() else 1.0
     half = scale * np.array(size) / 2
     x, y = rough.to_film(np.nan_to_num(np.where(whole, (low + high) / 2, np.fmax(low + half, high - half))))
-    slope = float(np.average([fit[0] for fit in slopes], weights=[fit[1] for fit in slopes])) if slopes else 0
+    slope = sum(slope * weight for slope, weight in slopes) / (sum(weight for _, weight in slopes) or 1)
     rotation = math.remainder(rough.rotation - math.degrees(math.atan(slope)), 360)
     width, length = (None if math.isnan(span) else span * rough.pixels_per_mm for span in spans.tolist())
     return Pose(x=x, y=y, rotation=rotation, pixels_per_mm=rough.pixels_per_mm * scale), width, length
 
 
-def _fit_side(
-    pixels: NDArray[Any], frame: Pose, at: float, length: float
-) -> tuple[float, float, float] | None:
-    """The offset, slope and steepness of the edge that runs down the frame near x = ``at``."""
-    step, reach, count = 1 / frame.pixels_per_mm, 3.0, 12
+def _fit_side(pixels: NDArray[Any], frame: Pose, at: float, length: float) -> _Side | None:
+    """The edge that runs down the frame near x = ``at``."""
+    step, reach, count = 1 / frame.pixels_per_mm, _FIT_REACH, 12
     stretch, columns = int(0.9 * length / step / count), int(2 * reach / step) + 1
     top = -(count * stretch - 1) * step / 2
     strip = frame.sample(pixels, (at - reach, top), (count * stretch, columns), step)
@@ -222,4 +235,6 @@ def _fit_side(
         return None
     first, second = np.triu_indices(len(along), 1)
     slope = float(np.median((across[second] - across[first]) / (along[second] - along[first])))
-    return float(np.median(across - slope * along)), slope, float(np.median(steepness[on_film].max(axis=1)))
+    return _Side(
+        float(np.median(across - slope * along)), slope, float(np.median(steepness[on_film].max(axis=1)))
+    )

@@ -42,9 +42,10 @@ def find_block(film: Film, margin: float) -> Block:
         raise _not_flat(f"at {pixel_size:g} mm a pixel it measures {width:.0f} by {height:.0f} mm")
     stored = film.stored
     cells = block_means(stored, step)
+    if np.mean(cells < 0) > 0.02:
+        raise _not_flat("its values are negative, as no raw signal is")
     level = np.maximum(cv2.medianBlur(cells, 3), np.float32(1e-6))
-    contrast = cv2.dilate(level, _AROUND) / cv2.erode(level, _AROUND)
-    even = contrast < _BORDER_RATIO
+    even = _steps(level) < _BORDER_RATIO
     if film.padding is not None:
         even &= block_means(film.pixels == film.padding, step) < 0.5
     region = _block_region(level, even, cell)
@@ -56,15 +57,24 @@ def find_block(film: Film, margin: float) -> Block:
     textured = (ripple > max(3 * noise, 0.006)) & ~grow(~even, 4) & (level > 0.5 * level[row, column])
     if textured.sum() > _MOST_TEXTURE * region.sum():
         raise _not_flat("it shows structure, as a breast or a test phantom does")
-    outlines = region & ~grow(~region, 2) & (contrast > 1 + max(6 * noise, 0.03))
-    for outline in _contours(outlines):
-        sides = sorted(side * cell for side in cv2.minAreaRect(outline)[1])
-        if sides[0] > _LARGEST_BLEMISH:
-            raise _not_flat(f"it holds an object of about {sides[0]:.0f} by {sides[1]:.0f} mm")
+    # The wider median removes a dead line even where it falls across two cells.
+    steep = _steps(np.maximum(cv2.medianBlur(cells, 5), np.float32(1e-6))) > 1 + max(6 * noise, 0.03)
+    outlines = region & ~grow(~region, 2) & steep
+    boxes = [sorted(side * cell for side in cv2.minAreaRect(outline)[1]) for outline in _contours(outlines)]
+    for short, long in boxes:
+        if short > _LARGEST_BLEMISH:
+            raise _not_flat(f"it holds an object of about {short:.0f} by {long:.0f} mm")
+    if sum(long > _LARGEST_BLEMISH and short < 6 * cell for short, long in boxes) > 1:
+        raise _not_flat("it holds an object with long, sharp edges")
     inside = ~grow(~region, margin / cell)
     if not inside[row, column]:
         raise _not_flat("nothing is left of the block inside its margin")
     return Block(step, inside, centre)
+
+
+def _steps(level: Image) -> Image:
+    """The ratio of the highest cell to the lowest, around each."""
+    return np.asarray(cv2.dilate(level, _AROUND) / cv2.erode(level, _AROUND))
 
 
 def _block_region(level: Image, even: Image, cell: float) -> Image:

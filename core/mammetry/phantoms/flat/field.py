@@ -12,7 +12,7 @@ from mammetry.films import Film
 from mammetry.phantoms.definition import FlatDefinition
 from mammetry.phantoms.flat.block import Block, find_block
 from mammetry.phantoms.flat.defects import find_blotches, find_lines, find_patches, find_pixels
-from mammetry.phantoms.flat.spectrum import noise_power
+from mammetry.phantoms.flat.spectrum import banding, noise_power
 from mammetry.phantoms.result import Findings, Mark, Measurement
 from mammetry.phantoms.signal import UNKNOWN_INTENT, signal_measurements
 from mammetry.visibility.statistics import masked_blur, polynomial_trend
@@ -52,6 +52,8 @@ class FlatField:
             block_means(signal, step), usable, step, step * pixel_size, definition.faintest_blotch
         )
         variance = block_means(np.square(noise), block.step) - block_means(noise, block.step) ** 2
+        if np.median(variance[block.inside]) <= 0:
+            raise FilmRejected("phantom_not_found", "The film is not a flat field: most of it is saturated.")
         patches = find_patches(variance, block.inside, block.step, definition.faintest_patch, blotches)
         counts |= {"blotches": len(blotches), "variance_patches": len(patches)}
 
@@ -68,7 +70,11 @@ class FlatField:
 
         curves = {"variance_map": _variance_map(variance, block.inside)}
         middle = _central(block, _SPECTRUM_SIDE / pixel_size)
-        spectrum = noise_power(_detrended(signal[middle], inside[middle]), inside[middle], pixel_size)
+        even = _detrended(signal[middle], inside[middle])
+        measurements["banding"] = Measurement(
+            value=100 * banding(even, inside[middle]) / (mean - offset), unit="%"
+        )
+        spectrum = noise_power(even, inside[middle], pixel_size)
         if spectrum is not None and len(spectrum):
             curves["nps"] = spectrum.tolist()
             for name, frequency in (("nnps_low", 0.5), ("nnps_high", 2.0)):

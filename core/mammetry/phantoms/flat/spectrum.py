@@ -38,3 +38,17 @@ def noise_power(noise: Image, usable: Image, pixel_size: float) -> NDArray[np.fl
         for part in (off_axes, off_axes & (down <= 7), off_axes & (across <= 7))
     ]
     return np.column_stack([np.arange(1, last + 1) * width, *curves])
+
+
+def banding(noise: Image, usable: Image) -> float:
+    """The deviation of the rows' or the columns' means, whichever is more, beyond what noise gives them.
+
+    It shows grid lines and other stripes, which are too many to stand out one by one.
+    """
+    kept = noise * usable
+    variance, excess = float(np.square(kept).sum(dtype=np.float64) / usable.sum()), [0.0]
+    for axis in (0, 1):
+        counts = usable.sum(axis=axis)
+        means = kept.sum(axis=axis, dtype=np.float64)[counts > 0] / counts[counts > 0]
+        excess.append(float(np.mean(means**2 - variance / counts[counts > 0])))
+    return float(np.sqrt(max(excess)))
