@@ -40,7 +40,7 @@ def test_the_document_is_valid_and_has_every_route_of_the_api(site):
     assert routed <= documented
 
 
-def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(any_service):
+def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(any_service, subtests):
     site = Site(any_service)
     client = site.client()
     searched = client.post("/v1/jobs?at=30,40&pixel_size=0.2&whole_film=1", data=spotted_png()).json
@@ -75,7 +75,8 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_answer(any_servi
                     headers["Content-Type"] = 'multipart/related; type="application/dicom"; boundary=edge'
                 statuses.add(case.call_and_validate(base_url=url, headers=headers, checks=CHECKS).status_code)
 
-            call()
+            with subtests.test(operation.label):
+                call()
     assert statuses >= {200, 202, 204, 404, 422}
 
 
