@@ -94,7 +94,7 @@ def test_an_exposure_is_known_again_however_it_is_saved():
 
 
 def test_a_film_of_another_phantom_spoils_no_enrolment(ours):
-    with pytest.raises(FilmRejected, match="Enrolment film 2: .*another copy"):
+    with pytest.raises(FilmRejected, match=r"Enrolment film 2: .*another copy"):
         enrol([ours.shots[0].film, ours.expose(sim.tormam(21, copy=1)).film], ours.shots[0].regions_csv())
 
 
@@ -123,7 +123,8 @@ CLEAN = b"kind,group,x,y\nparticles,A,10,20\nfilament,B,30.5,40\ndisk,C,50,60\n"
     [
         CLEAN,
         b"\xef\xbb\xbfOur clicks;;;\r\nKind;Group;X;Y\r\n\r\nDiscs;c;50;60\r\nParticle; a ;10;20\r\nFilaments;B;30,5;40\r\n",
-        b"y\tx\tgroup\tkind\tnote\n20\t10\tA\tparticles\tok\n40\t30.5\tB\tfilament\n60\t50\tC\tdisk\n60\t50\tC\tdisk\n\t\tF\tdisk",
+        b"y\tx\tgroup\tkind\tnote\n20\t10\tA\tparticles\tok\n"
+        b"40\t30.5\tB\tfilament\n60\t50\tC\tdisk\n60\t50\tC\tdisk\n\t\tF\tdisk",
     ],
 )
 def test_clicks_are_read_as_people_save_them(text):

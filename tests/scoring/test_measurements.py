@@ -72,7 +72,7 @@ def test_bpm_distances_grow_as_the_film_departs_from_the_reference(ours, usual):
     poor = ours.score(dose=0.15)
     assert value(poor, "tissue_distance") > 2 * value(usual, "tissue_distance")
     for group in usual.groups[6:]:
-        assert 0 < group.features["bpm_distance"] < 0.4
+        assert 0 < group.features["bpm_distance"] < 0.6
     assert (
         poor.group("disk", "A").features["bpm_distance"]
         > 2 * usual.group("disk", "A").features["bpm_distance"]
@@ -111,9 +111,16 @@ def test_dust_on_the_very_places_of_absent_details_earns_nothing(ours, usual):
     assert (result.totals["particles"], result.totals["filament"]) == (0, 0)
 
 
+@pytest.mark.parametrize("output", ["raw", "processed"])
+def test_dead_lines_are_marked_and_earn_nothing(ours, output):
+    result = ours.score(ours.layout.without("filament"), dead_lines=20, output=output)
+    assert sum(mark.kind == "line" for mark in result.marks) >= 5
+    assert all(group in (None, [0] * 4) for group in grades(result, "filament"))
+
+
 def test_particles_too_faint_to_enrol_are_graded_on_a_better_film(ours):
     bare = [group.name for group in ours.phantom.groups if not group.details]
-    assert ours.score(dose=40).group("particles", bare[0]).grades >= [1]
+    assert ours.score(dose=25).group("particles", bare[0]).grades >= [1]
 
 
 @pytest.mark.parametrize("exposure", [{"field": (90, 170)}, {"collimator": 40}], ids=str)

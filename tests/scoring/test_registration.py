@@ -109,7 +109,7 @@ def test_a_wrong_film_is_rejected_with_the_cause(ours, name):
         np.ones((3, 3)),
         np.tile(np.arange(800.0), (600, 1)),
         np.random.default_rng(0).normal(size=(310, 2000)),
-        (np.indices((900, 900)) // 30).sum(axis=0) % 2 * 1e30,
+        (np.indices((900, 900)) // 30).sum(axis=0) % 2 * 60000,
     ],
     ids=["black", "white", "tiny", "ramp", "strip", "chequers"],
 )

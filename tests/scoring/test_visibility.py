@@ -100,4 +100,4 @@ def test_blocks_agree_with_plain_numpy_and_scipy():
         image[:300, :300].reshape(60, 5, 60, 5).mean((1, 3)), abs=1e-5
     )
     exact = ndimage.gaussian_filter(image, 15)[60:-60, 60:-60]
-    assert blur(image, 15)[60:-60, 60:-60] == pytest.approx(exact, abs=0.25 * exact.std())
+    assert blur(image, 15)[60:-60, 60:-60] == pytest.approx(exact, abs=0.25 * float(exact.std()))

@@ -82,15 +82,17 @@ def make_landmarks(placed: Sequence[Placed], shapes: Sequence[Shape], margin: fl
     first, _, pose = placed[0]
     corner = np.floor(pose.to_phantom((0, 0)))
     rows, columns = (round(extent / pose.pixels_per_mm / STEP_MM) for extent in first.pixels.shape)
-    total, count = np.zeros((2, rows, columns), np.float32)
+    total, count, edges = np.zeros((3, rows, columns), np.float32)
     for film, sign, pose in placed:
         scene = scene_of(film)
         on_scene = Pose.from_matrix(np.linalg.solve(scene.to_film, np.vstack([pose.matrix, (0, 0, 1)]))[:2])
         total += sign * on_scene.sample(scene.structure, corner, total.shape, STEP_MM)
         count += on_scene.sample(np.ones_like(scene.structure), corner, total.shape, STEP_MM)
+        if film is first:
+            edges += on_scene.sample(scene.near_edges.astype(np.float32), corner, total.shape, STEP_MM)
     to_grid = np.column_stack([np.eye(2), -corner]) / STEP_MM
     near = cover((shape.mapped(to_grid) for shape in shapes), total.shape, margin / STEP_MM)
-    return Landmarks.make(total / np.maximum(count, 1), near, (corner[0], corner[1]))
+    return Landmarks.make(total / np.maximum(count, 1), near, edges > 0.5, (corner[0], corner[1]))
 
 
 @contextmanager

@@ -16,8 +16,7 @@ from mammetry.registration.scene import find_blobs, ring_spectra
 STEP_MM = 1.0
 DETAILS, TISSUE, TISSUE_RIM = 1, 2, 3
 _ANCHORS = {DETAILS: 10, TISSUE: 14}
-_RIM_MM = 12
-"""The phantom's outline borders the tissue, and any edge on any film would agree with it."""
+_RIM_MM = 8
 
 Millimetres = Annotated[float, Field(ge=-2000, le=2000)]
 
@@ -49,10 +48,14 @@ class Landmarks(Record):
         return self
 
     @classmethod
-    def make(cls, structure: Image, near_details: Image, corner: tuple[float, float]) -> Self:
-        """From a scene's structure in the phantom's frame, and the mask of the details' surroundings."""
+    def make(
+        cls, structure: Image, near_details: Image, near_edges: Image, corner: tuple[float, float]
+    ) -> Self:
+        """From a scene's structure in the phantom's frame, and masks of what is near details and edges."""
         tissue = find_tissue(structure, STEP_MM) & ~near_details
-        parts = np.select([near_details, grow(tissue, -_RIM_MM), tissue], [DETAILS, TISSUE, TISSUE_RIM])
+        parts = np.select(
+            [near_details, grow(tissue, -_RIM_MM) & ~near_edges, tissue], [DETAILS, TISSUE, TISSUE_RIM]
+        )
         left, top, width, height = cv2.boundingRect(parts.astype(np.uint8))
         box = np.s_[top : top + height, left : left + width]
         return cls(

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mammetry.blocks import Image, block_means, blur, local_median, local_noise, peaks, sample
+from mammetry.blocks import Image, block_means, blur, grow, local_median, local_noise, peaks, sample
 from mammetry.errors import FilmRejected
 from mammetry.registration.pose import Points
 
@@ -17,6 +17,7 @@ ANGLES = 64
 RINGS_MM = np.arange(3.0, 27.0, 2.0)
 _BLOB_MM = 1.3
 _BLOBS = 700
+_EDGE_MM = 7.0
 
 
 class Scene:
@@ -34,7 +35,8 @@ class Scene:
         self.step = self.side * pixel_size
         means = block_means(pixels, self.side)
         means -= means.min()
-        contrast = blur(means - local_median(means), 0.6 / self.step)
+        self._background = local_median(means)
+        contrast = blur(means - self._background, 0.6 / self.step)
         noise = local_noise(means) + np.float32(1e-5) * means.max() + np.float32(1e-20)
         contrast /= noise
         self.structure: Image = contrast * np.abs(contrast) / (contrast * contrast + 1)
@@ -46,6 +48,15 @@ class Scene:
         """The 3 x 3 matrix from the scene's grid to film pixels."""
         shift = (self.side - 1) / 2
         return np.array([[self.side, 0, shift], [0, self.side, shift], [0, 0, 1]])
+
+    @cached_property
+    def near_edges(self) -> Image:
+        """Near the outline of the phantom or the field, with which any edge on any film would agree."""
+        side = 2 * round(2 / self.step) + 1
+        steps = cv2.morphologyEx(self._background, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8))
+        edges = steps > 0.3 * np.ptp(self._background)
+        edges[[0, -1]] = edges[:, [0, -1]] = True
+        return grow(edges, _EDGE_MM / self.step)
 
     @cached_property
     def smooth(self) -> Image:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from mammetry.blocks import sample
 from mammetry.registration.landmarks import DETAILS, TISSUE, Landmarks
+from mammetry.registration.pairs import guesses_from_pairs
 from mammetry.registration.pose import Points, Pose
 from mammetry.registration.scene import ANGLES, Scene
 
@@ -29,6 +30,9 @@ _DAMPING = 0.7
 """Differences on the landmarks' grid understate the slopes, so a full step would overshoot."""
 _CELL_MM2 = 20.0
 """About the area over which the structure's values are independent."""
+
+Guess = tuple[NDArray[np.float64], int, Points]
+"""A matrix from phantom mm to the scene's grid, the film's polarity, and the anchor that it rests on."""
 
 
 class Agreement(NamedTuple):
@@ -61,20 +65,23 @@ def find_pose(scene: Scene, landmarks: Landmarks, scales: Sequence[float]) -> Fi
     if not len(scene.blobs[0]) or not len(landmarks.anchors[0]):
         return None
     best = None
-    for scale in scales:
-        for matrix, sign, anchor in _guesses(scene, landmarks, scale):
-            fit = _refine(scene, landmarks, matrix, sign, anchor)
-            if fit and fit.evidence >= CERTAIN:
-                return fit
-            if fit and fit.evidence >= (best.evidence if best else PLAUSIBLE):
-                best = fit
+    for guess in _all_guesses(scene, landmarks, scales):
+        fit = _refine(scene, landmarks, *guess)
+        if fit and fit.evidence >= CERTAIN:
+            return fit
+        if fit and fit.evidence >= (best.evidence if best else PLAUSIBLE):
+            best = fit
     return best
 
 
-def _guesses(
-    scene: Scene, landmarks: Landmarks, scale: float
-) -> Iterator[tuple[NDArray[np.float64], int, Points]]:
-    """Matrices from phantom mm to the scene's grid, each with its polarity and its anchor."""
+def _all_guesses(scene: Scene, landmarks: Landmarks, scales: Sequence[float]) -> Iterator[Guess]:
+    for scale in scales:
+        yield from _guesses(scene, landmarks, scale)
+        if scale == USUAL_SCALES[-1]:
+            yield from guesses_from_pairs(scene, landmarks)
+
+
+def _guesses(scene: Scene, landmarks: Landmarks, scale: float) -> Iterator[Guess]:
     anchors, anchor_signs, spectra = landmarks.anchors
     places, signs = scene.blobs
     # Mirroring reverses each ring, which conjugates its spectrum.
@@ -113,13 +120,17 @@ def _refine(
         near = np.flatnonzero(distances <= reach)
         near = near[_on_film(scene, points[near] @ matrix[:, :2].T + matrix[:, 2])]
         seen, expected = sign * _look(scene, points[near] @ matrix[:, :2].T + matrix[:, 2]), values[near]
-        if (gain := float(seen @ expected) / (float(expected @ expected) + 1e-9)) < 0.02:
+        # Each part has its own gain, so one that is absent from this film has no say.
+        part = parts[near]
+        gains = np.bincount(part, seen * expected, 3) / (np.bincount(part, expected**2, 3) + 1)
+        if gains.max() < 0.02:
             return None
+        gain = np.where(gains > 0.25 * gains.max(), gains, 0)[part]
         # The landmarks' slopes, not the film's: noise, edges and labels on the film then pull no way.
         centre = points[near].mean(axis=0)
         (x, y), (across, down) = (points[near] - centre).T, slopes[near].T
-        effects = np.stack([across, down, across * x + down * y, down * x - across * y])
-        step = np.linalg.lstsq(effects @ effects.T, effects @ (expected - seen / gain))[0]
+        effects = gain * np.stack([across, down, across * x + down * y, down * x - across * y])
+        step = np.linalg.lstsq(effects @ effects.T, effects @ (gain * expected - seen))[0]
         dx, dy, swell, turn = _DAMPING * step
         change = np.array([[1 + swell, -turn], [turn, 1 + swell]])
         shift = matrix[:, :2] @ (centre - change @ centre + np.array([dx, dy])) + matrix[:, 2]

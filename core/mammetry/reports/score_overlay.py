@@ -8,7 +8,7 @@ from PIL import Image as Pillow
 
 from mammetry.films import Film
 from mammetry.phantoms.result import GroupScore, Score
-from mammetry.phantoms.tormam.textures import Region, particle_texture
+from mammetry.phantoms.tormam.textures import Region, particle_texture, shape_of
 from mammetry.reports.drawing import KIND_COLOURS, WARNING, FilmPicture, sheet
 from mammetry.visibility.shapes import Shape
 
@@ -43,10 +43,7 @@ def overlay(film: Film, score: Score) -> bytes:
 
 def _shapes(score: Score) -> list[Shape]:
     shapes = [Shape(group.x, group.y, 1) for group in score.groups if group.grades is not None]
-    for detail in (detail for group in score.groups for detail in group.details):
-        x, y = detail.ends[1] if detail.ends else (detail.x, detail.y)
-        shapes.append(Shape(detail.x, detail.y, detail.radius, x - detail.x, y - detail.y))
-    return shapes
+    return shapes + [shape_of(detail) for group in score.groups for detail in group.details]
 
 
 def _draw_group(picture: FilmPicture, group: GroupScore, region: Region | None, colour: str) -> None:

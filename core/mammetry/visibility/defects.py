@@ -1,7 +1,6 @@
 """Dust and dead pixels, which must never pass for details."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,15 +10,10 @@ from mammetry.visibility.shapes import Shape
 
 OUTLIER = 5.5
 """Standard deviations. Noise alone passes this about once in ten films."""
+_LINE_CONTRAST = 0.75
 _SPECK_MM = 0.09
 _HALO_MM = 0.35
 _SKIRT_MM = 0.15
-
-
-class Defect(NamedTuple):
-    x: float
-    y: float
-    radius: float
 
 
 def repair_dead_pixels(image: Image) -> Image:
@@ -34,8 +28,23 @@ def repair_dead_pixels(image: Image) -> Image:
     excess = image - median
     noise = 1.4826 * np.median(np.abs(image[::7, 2::7] - image[::7, :-2:7])) / np.sqrt(2)
     beyond = np.maximum(image - cv2.dilate(image, ring), cv2.erode(image, ring) - image)
-    np.copyto(image, median, where=(beyond > 4 * noise) & (beyond > 0.7 * np.abs(excess)))
+    np.copyto(image, median, where=(beyond > 5 * noise) & (beyond > 0.8 * np.abs(excess)))
     return image
+
+
+def dead_lines(flat: Image, usable: Image) -> list[Shape]:
+    """The rows and columns that stand out from their neighbours all along the usable part of a flat image."""
+    lines = []
+    for axis in (0, 1):
+        # Every fourth pixel along the line is plenty. Clipping keeps a detail from passing for a line.
+        every = np.s_[::4] if axis == 0 else np.s_[:, ::4]
+        counts = np.count_nonzero(usable[every], axis)
+        means = flat[every].clip(-2, 2).sum(axis) / np.maximum(counts, 100).astype(np.float32)
+        beside = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(means, 7), 15), axis=1)
+        half = (flat.shape[axis] - 1) / 2
+        for at in np.flatnonzero(np.abs(means - beside) > _LINE_CONTRAST).tolist():
+            lines.append(Shape(at, half, 0.5, 0, half) if axis == 0 else Shape(half, at, 0.5, half, 0))
+    return lines
 
 
 def speck_contrast(flat: Image, empty: Image, pixel_size: float) -> Image:
@@ -48,7 +57,7 @@ def speck_contrast(flat: Image, empty: Image, pixel_size: float) -> Image:
 
 def find_defects(
     contrast: Image, details: Iterable[tuple[Shape, float]], pixel_size: float
-) -> tuple[Image, list[Defect]]:
+) -> tuple[Image, list[Shape]]:
     """The mask and the list of pixels and specks, bright or dark, that the details do not account for.
 
     ``contrast`` is in standard deviations, and each detail comes with the contrast that it may have.
@@ -63,4 +72,4 @@ def find_defects(
     mask = grow(mask, _SKIRT_MM / pixel_size)
     outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     circles = (cv2.minEnclosingCircle(outline) for outline in outlines)
-    return mask, [Defect(x, y, radius) for (x, y), radius in circles]
+    return mask, [Shape(x, y, radius) for (x, y), radius in circles]

@@ -18,6 +18,8 @@ THRESHOLDS = {"point": 3.5, "disk": 4.2, "line": 4.9}
 _COARSE_MM = 0.2
 _MARGIN_MM = 0.35
 _MOST_CANDIDATES = 150
+_SHORE_MM = 2.0
+"""Whatever lies beyond the plate may reach this far onto it."""
 _SECTOR = 11
 _PLAIN = 8.0
 
@@ -36,7 +38,9 @@ class Found(NamedTuple):
     visibility: float
 
 
-def detect(flat: Image, empty: Image, pixel_size: float, sizes: Sizes) -> dict[str, list[Found]]:
+def detect(
+    flat: Image, plate: Image, empty: Image, pixel_size: float, sizes: Sizes
+) -> dict[str, list[Found]]:
     """Every point, disk and line, plainest first.
 
     A disk answers to a line's template too, and a line to a speck's. So the plainest candidate is taken first
@@ -72,7 +76,13 @@ def detect(flat: Image, empty: Image, pixel_size: float, sizes: Sizes) -> dict[s
         found["disk"] = [
             Found(disk, item.visibility) for disk, item in zip(disks, found["disk"], strict=True)
         ]
-    return {kind: sorted(items, key=lambda item: -item.visibility) for kind, items in found.items()}
+    inland = cv2.distanceTransform(np.pad(plate, 1).view(np.uint8), cv2.DIST_L2, 3) > _SHORE_MM / pixel_size
+    return {
+        kind: sorted(
+            (item for item in items if _within(inland, item.shape)), key=lambda item: -item.visibility
+        )
+        for kind, items in found.items()
+    }
 
 
 def round_spots(blocks: Image, empty: Image, block_size: float) -> list[Found]:
@@ -89,6 +99,10 @@ def round_spots(blocks: Image, empty: Image, block_size: float) -> list[Found]:
         for (x, y), height, rim in zip(places, heights, around, strict=True)
         if rim < 0.4 * abs(height)
     ]
+
+
+def _within(mask: Image, shape: Shape) -> bool:
+    return bool(crop(mask, round(shape.x) + 1, round(shape.y) + 1, 1, 1).all())
 
 
 def _even(specks: Image, shape: Shape) -> bool:

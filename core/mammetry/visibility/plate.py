@@ -48,10 +48,12 @@ class Plate:
         """Film pixels as pixels of the plate."""
         return places - (self.left, self.top)
 
+    def wipe(self, pixels: Image) -> None:
+        self.flat[pixels], self.usable[pixels] = 0, False
+
     def drop(self, blocks: Image) -> None:
         """Mark these blocks as no part of the plate."""
-        pixels = self.pixels(blocks)
-        self.flat[pixels], self.usable[pixels] = 0, False
+        self.wipe(self.pixels(blocks))
         self.zone_blocks[blocks], self.empty_blocks[blocks] = 0, False
 
     def pixels(self, blocks: Image) -> Image:

@@ -13,12 +13,12 @@ from mammetry.phantoms.phantom import Group
 from mammetry.registration.adjustment import RegionMatch, adjust, match_region
 from mammetry.registration.landmarks import TISSUE, Landmarks
 from mammetry.registration.pose import Points, Pose
-from mammetry.visibility.defects import OUTLIER, Defect, find_defects, speck_contrast
+from mammetry.visibility.defects import OUTLIER, dead_lines, find_defects, speck_contrast
 from mammetry.visibility.detection import Found, round_spots
 from mammetry.visibility.noise import NoiseSpectrum
 from mammetry.visibility.observer import Observer
 from mammetry.visibility.plate import Plate, flatten
-from mammetry.visibility.shapes import Patch, Shape, join
+from mammetry.visibility.shapes import Patch, Shape, cover, join
 
 SEEN = 6.0
 """The response at which a group's best match is surely the group, and not noise."""
@@ -40,6 +40,8 @@ class GroupReading:
     visibilities: NDArray[np.float64]
     """NaN for a detail that is hidden or off the plate."""
     on_plate: bool
+    lift: float
+    """How far the surroundings of its details stand above the plate, in units of the noise."""
     stray: RegionMatch | None
     """A sure match too far from the rigid place to be followed."""
 
@@ -66,7 +68,8 @@ class Reading:
     plate: Plate
     observer: Observer
     groups: list[GroupReading]
-    defects: list[Defect]
+    defects: list[Shape]
+    """Dead lines, then dust and dead pixels."""
     specks: Image
     """The speck contrast of each pixel, before dust was wiped off."""
     spots: list[Found]
@@ -111,6 +114,9 @@ def outside_field() -> FilmRejected:
 
 def read(film: Image, sign: int, pose: Pose, groups: Sequence[Group], landmarks: Landmarks) -> Reading:
     plate = plate_under(film, sign, pose, groups, landmarks)
+    lines = dead_lines(plate.flat, plate.usable)
+    if lines:
+        plate.wipe(cover(lines, plate.flat.shape, 0))
     specks = speck_contrast(plate.flat, plate.pixels(plate.empty_blocks), plate.pixel_size)
     contrast = np.maximum(np.abs(specks), np.abs(plate.flat))
     plate.empty_blocks[grow(block_means(contrast > OUTLIER, plate.side) > 0, 1)] = False
@@ -144,7 +150,7 @@ def read(film: Image, sign: int, pose: Pose, groups: Sequence[Group], landmarks:
         pair for group, own in zip(groups, shapes, strict=True) for pair in _allowed(group, own, specks)
     ]
     dust, defects = find_defects(contrast, allowed, plate.pixel_size)
-    plate.flat[dust], plate.usable[dust] = 0, False
+    plate.wipe(dust)
     inland = grow(plate.zone_blocks > 0, -4)  # sharpening leaves a fringe along an edge, which is no dust
     defects = [defect for defect in defects if plate.at(inland, defect.x, defect.y)]
 
@@ -153,8 +159,10 @@ def read(film: Image, sign: int, pose: Pose, groups: Sequence[Group], landmarks:
         click = plate.inside(pose.to_film((group.x, group.y)))
         visibilities = np.array([_visibility(observer, plate, shape) for shape in own])
         on_plate = all(plate.at(plate.zone_blocks, *place[:2]) for place in own or [click])
-        readings.append(GroupReading(group, click, own, visibilities, on_plate, stray))
-    return Reading(pose, plate, observer, readings, defects, specks, spots)
+        places = np.array([[shape[:2] for shape in own] or [click]])
+        lift = float(np.abs(sample(plate.flat, places) - sample(observer.image, places)).max())
+        readings.append(GroupReading(group, click, own, visibilities, on_plate, lift, stray))
+    return Reading(pose, plate, observer, readings, lines + defects, specks, spots)
 
 
 def _shapes(group: Group, pose: Pose, plate: Plate) -> list[Shape]:
@@ -165,7 +173,9 @@ def _shapes(group: Group, pose: Pose, plate: Plate) -> list[Shape]:
 def _observer(plate: Plate) -> Observer:
     if not plate.empty_blocks.any():
         raise outside_field()
-    spectrum = NoiseSpectrum.measure(plate.flat, plate.pixels(plate.empty_blocks), plate.pixel_size)
+    spectrum = NoiseSpectrum.measure(
+        plate.flat, plate.pixels(plate.empty_blocks) & plate.usable, plate.pixel_size
+    )
     return Observer(plate.flat, spectrum)
 
 

@@ -31,16 +31,12 @@ def measure_tormam(
         with_late = [late.get(index, group) for index, group in enumerate(phantom.groups)]
         reading = read(film.pixels, fit.sign, reading.pose, with_late, phantom.landmarks)
     groups = [group.unflattered(1 if index in late else share) for index, group in enumerate(reading.groups)]
-    faults = [fault(group, ratio) for group in groups]
+    faults = [_fault(group, ratio) for group in groups]
     measured = [group for group, why in zip(groups, faults, strict=True) if not why]
     if sum(bool(group.shapes) for group in measured) < _LEAST_GROUPS:
         raise outside_field()
 
-    plate = reading.plate
-    marks = [
-        Mark(kind="dust", x=x + plate.left, y=y + plate.top, radius=radius)
-        for x, y, radius in sorted(reading.defects, key=lambda defect: -defect.radius)[:_MOST_MARKS]
-    ]
+    marks = _marks(reading)
     scores = [_ungraded(reading, group, why) for group, why in zip(groups, faults, strict=True)]
     scores = [_with_texture(film, fit.sign, reading, score, scores, marks) for score in scores]
     scores = [_graded(score, calibration, features) for score in scores]
@@ -74,16 +70,27 @@ def measure_tormam(
     )
 
 
-def fault(group: GroupReading, ratio: float) -> str | None:
+def _fault(group: GroupReading, ratio: float) -> str | None:
     """Why a group cannot be measured, on a film whose groups show ``ratio`` times as plainly as enrolled."""
     hidden = np.isnan(group.visibilities)
-    lost = hidden.mean() > 0.5 if group.group.kind == "particles" and len(hidden) else hidden.any()
+    particles = group.group.kind == "particles"
+    lost = np.count_nonzero(hidden) > (len(hidden) / 2 if particles else 0)
     if not group.on_plate and (lost or not group.shapes):
         return "it is outside the field"
-    too_plain = (
-        group.group.kind != "particles" and (group.visibilities > 3 * ratio * group.expected + 8).any()
-    )
-    return "something covers it" if lost or too_plain else None
+    due = ratio * group.expected
+    too_plain = np.count_nonzero(group.visibilities > 3 * due + 8) > (len(due) / 2 if particles else 0)
+    lifted = group.lift > 1.5 + 0.1 * due.max(initial=0)
+    return "something covers it" if lost or too_plain or lifted else None
+
+
+def _marks(reading: Reading) -> list[Mark]:
+    largest = sorted(reading.defects, key=lambda defect: -defect.radius - defect.length)[:_MOST_MARKS]
+    return [
+        Mark(kind="line", x=at.x, y=at.y, radius=at.radius, points=list(at.ends))
+        if at.length
+        else Mark(kind="dust", x=at.x, y=at.y, radius=at.radius)
+        for at in (defect.moved(reading.plate.left, reading.plate.top) for defect in largest)
+    ]
 
 
 def _outgrown(phantom: Phantom, ratio: float) -> list[str]:

@@ -35,6 +35,7 @@ class View(NamedTuple):
     """The plate in units of its noise, on the first film's grid from (left, top)."""
 
     flat: Image
+    plate: Image
     empty: Image
     left: int
     top: int
@@ -79,7 +80,13 @@ def _trimmed(plate: Plate, sign: int) -> View:
     if not plate.empty_blocks.any():
         raise nothing_to_enrol()
     box = np.s_[top : top + height, left : left + width]
-    return View(plate.flat[box] * np.float32(sign), plate.pixels(plate.empty_blocks)[box], left, top)
+    return View(
+        plate.flat[box] * np.float32(sign),
+        plate.usable[box],
+        plate.pixels(plate.empty_blocks)[box],
+        left,
+        top,
+    )
 
 
 def average(first: View, films: Sequence[tuple[Plate, Pose]], ratios: Sequence[float]) -> View:
@@ -95,7 +102,7 @@ def average(first: View, films: Sequence[tuple[Plate, Pose]], ratios: Sequence[f
         usable = cv2.warpAffine(plate.usable.view(np.uint8), matrix, size, flags=cv2.WARP_INVERSE_MAP).view(
             bool
         )
-        usable &= first.flat != 0
+        usable &= first.plate
         # Pixel sizes may differ, so the films are put in units of their noise over a fixed area.
         layers.append(layer * usable / blur(layer, 0.15 / pixel_size)[usable & first.empty].std())
         covered.append(usable)
@@ -115,7 +122,7 @@ def average(first: View, films: Sequence[tuple[Plate, Pose]], ratios: Sequence[f
 def find_details(view: View, pixel_size: float) -> dict[str, list[Found]]:
     """Every detail on the plate, by shape, in mm from the first film's corner."""
     matrix = pixel_size * np.array([[1, 0, view.left], [0, 1, view.top]])
-    found = detect(view.flat, view.empty, pixel_size, _SIZES)
+    found = detect(view.flat, view.plate, view.empty, pixel_size, _SIZES)
     return {
         shape: [Found(at.mapped(matrix), height) for at, height in items] for shape, items in found.items()
     }

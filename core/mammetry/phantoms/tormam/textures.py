@@ -10,7 +10,7 @@ import numpy as np
 
 from mammetry import texture
 from mammetry.blocks import Image, crop
-from mammetry.phantoms.result import GroupScore, Mark
+from mammetry.phantoms.result import DetailScore, GroupScore, Mark
 from mammetry.visibility.shapes import Shape
 
 REGION_MM = 8.0
@@ -36,15 +36,11 @@ def particle_texture(
     middle = np.mean([(detail.x, detail.y) for detail in group.details or [group]], axis=0)
     left, top = np.rint(middle - 1.5 * side).astype(int).tolist()
     around = crop(film, left, top, 3 * side, 3 * side).astype(np.float32) * sign
-    _mend(around, [Shape(mark.x - left, mark.y - top, mark.radius) for mark in marks])
+    _mend(around, [shape_of(mark).moved(-left, -top) for mark in marks])
 
-    lines = [
-        detail.ends or [(detail.x, detail.y)]
-        for other in groups
-        if other is not group
-        for detail in other.details
-    ]
-    busy = np.array([place for ends in lines for place in np.linspace(ends[0], ends[-1], 2 * len(ends) - 1)])
+    busy = np.array(
+        [shape_of(detail).spread(5) for other in groups if other is not group for detail in other.details]
+    )
     taken = {tuple(cell) for cell in ((busy.reshape(-1, 2) - (left, top)) // side).tolist()}
     tiles = {
         (column, row): around[row * side : (row + 1) * side, column * side : (column + 1) * side]
@@ -61,12 +57,18 @@ def particle_texture(
     )
 
 
+def shape_of(thing: DetailScore | Mark) -> Shape:
+    ends = thing.points if isinstance(thing, Mark) else thing.ends
+    x, y = ends[-1] if ends else (thing.x, thing.y)
+    return Shape(thing.x, thing.y, thing.radius, x - thing.x, y - thing.y)
+
+
 def _mend(image: Image, defects: list[Shape]) -> None:
     """Cover each defect with the pixels beside it, which keeps the noise as it was."""
-    near = [shape for shape in defects if 0 <= shape.x < image.shape[1] and 0 <= shape.y < image.shape[0]]
-    for shape in near:
-        patch = shape.footprint()
-        step = patch.values.shape[1] * (1 if shape.x < image.shape[1] / 2 else -1)
-        beside = np.roll(image, -step, axis=1)
-        under, inside = patch.on(image)
-        np.copyto(under, patch.on(beside)[0], where=inside)
+    half = len(image) / 2
+    for shape in defects:
+        if abs(shape.x - half) < half + abs(shape.dx) and abs(shape.y - half) < half + abs(shape.dy):
+            patch, axis = shape.footprint(), 0 if shape.dx else 1
+            step = (patch.values.shape[axis] + 3) * (1 if shape[1 - axis] < half else -1)
+            under, inside = patch.on(image)
+            np.copyto(under, patch.on(np.roll(image, -step, axis))[0], where=inside)
