@@ -58,3 +58,11 @@ def test_a_group_of_faint_spots_beats_a_strong_line_and_one_perfect_match(zoom):
     assert math.dist((best.x, best.y), (300 * zoom, 300 * zoom)) < 5 * zoom
     assert best.spots >= 5
     assert best.score > 2 * second.score
+
+
+@pytest.mark.parametrize("second_minimum", [0.2, 0.25])
+def test_one_spot_with_two_minima_is_no_cluster(second_minimum):
+    distances = np.ones((100, 100), np.float32)
+    distances[48:53, 48:53] = 0.3
+    distances[50, 48], distances[50, 52] = 0.2, second_minimum
+    assert find_clusters(distances, 0.2, 1.2) == []

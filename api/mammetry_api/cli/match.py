@@ -57,7 +57,7 @@ def _choice(*names: str) -> "click.Choice[str]":
     "--solver", type=_choice(*SOLVERS), default="fast", help="All agree. The others need a small --region."
 )
 @click.option("--rotations/--no-rotations", default=True, help="Match the examples at every orientation.")
-@click.option("--filter", type=_choice("M", "N"), default="M", help="The sieve's filter.")
+@click.option("--filter", metavar="[M|N]", type=_choice("M", "N"), default="M", help="The sieve's filter.")
 @click.option(
     "--top", metavar="N", type=int, help="How many matches to list.  [default: 50, of which a table shows 20]"
 )

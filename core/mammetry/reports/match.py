@@ -98,8 +98,8 @@ def _film_picture(search: Search, factor: int, searched: NDArray[np.bool_]) -> P
     if short := [(0, -side % factor) for side in pixels.shape if factor > 1]:
         pixels = np.pad(pixels, short, mode="edge")
     grey = block_means(pixels, factor)
-    dark, bright = np.percentile(grey[searched], (1, 99.9))
-    picture = _ramp(grey, dark - 0.15 * (bright - dark), bright + 0.1 * (bright - dark))
+    dark, bright = np.percentile(grey[searched], (15, 99.9))
+    picture = _ramp(grey, dark - 0.5 * (bright - dark), bright + 0.1 * (bright - dark))
     if (breast := Tissue(search.film).breast(_SKIN)) is not None:
         picture *= searched | breast[::factor, ::factor]
     return picture

@@ -22,7 +22,7 @@ SPOTS_PER_CM2 = 1.0
 MOST_CLUSTERS = 10
 
 _LEAST_DEPTH = 0.25  # of a match's lead over the median: any less is a ripple on a scratch or a strong vessel
-_FEWEST_SPOTS = 20
+_FEWEST_SPOTS, _MOST_SPOTS = 20, 1000  # the largest detectors have 720 cm²
 _CANDIDATES_PER_SPOT = 20
 _CELLS_ACROSS = 6  # depth is measured on a map pooled until an example is about this wide
 
@@ -44,7 +44,7 @@ def find_clusters(distances: Distances, pixel_size: float, size: float) -> list[
     side = max(1, round(size / pixel_size / _CELLS_ACROSS))
     cells, cell_size = pooled(distances, side), side * pixel_size
     area_cm2 = np.count_nonzero(~np.isnan(cells)) * cell_size**2 / 100
-    count = max(_FEWEST_SPOTS, round(SPOTS_PER_CM2 * area_cm2))
+    count = min(max(_FEWEST_SPOTS, round(SPOTS_PER_CM2 * area_cm2)), _MOST_SPOTS)
     reach = max(2, round(size / cell_size))
 
     places = best_places(cells, _CANDIDATES_PER_SPOT * count, max(2, reach * 0.4))
@@ -63,14 +63,16 @@ def find_clusters(distances: Distances, pixel_size: float, size: float) -> list[
 
 
 def _depths(cells: Distances, places: NDArray[np.intp], reach: int) -> Floats:
-    """How far a flood must rise from each place to get ``reach`` away, or out of the searched area."""
+    """How far a flood must rise from each place to get ``reach`` away, or to a better or unsearched cell."""
     ground = np.pad(np.where(np.isnan(cells), -np.inf, cells), reach, constant_values=-np.inf)
     width = 2 * reach + 1
     patches = np.lib.stride_tricks.sliding_window_view(ground, (width, width))[places[:, 1], places[:, 0]]
-    outside = np.hypot(*np.mgrid[-reach : reach + 1, -reach : reach + 1]) >= reach
+    y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1]
+    own = patches[:, reach, reach, None, None]
+    better = np.where(y * width + x < 0, patches <= own, patches < own)  # so that one spot counts once
     # The patches are stacked into one image. Their rims are fixed, so nothing leaks from one to the next.
     floor = patches.reshape(-1, width)
-    water = np.where(outside | np.isneginf(patches), patches, np.inf).reshape(-1, width)
+    water = np.where(better | (np.hypot(x, y) >= reach), patches, np.inf).reshape(-1, width)
     for _ in range(width):
         water = np.maximum(floor, cv2.erode(water, np.ones((3, 3), np.uint8)))
     return np.asarray(water[reach::width, reach] - floor[reach::width, reach], np.float64)
