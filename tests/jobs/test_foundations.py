@@ -3,8 +3,10 @@
 import errno
 import io
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -135,3 +137,8 @@ def test_a_read_only_install_gets_a_cache_that_it_can_write(tmp_path, monkeypatc
     monkeypatch.setattr(child, "_writable", lambda folder: tmp_path in folder.parents)
     child.provide_numba_cache(Settings(data=tmp_path))
     assert os.environ == {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+
+
+def test_every_setting_is_in_the_manual():
+    manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
+    assert set(re.findall(r"MAMMETRY_(\w+)", manual)) == {name.upper() for name in Settings.model_fields}
