@@ -27,7 +27,8 @@ def test_every_spelling_gives_the_same_grades(text):
 
 
 def test_a_reader_is_one_person_however_the_name_was_saved():
-    text = "film,kind,group,detail,grade,reader,reading\na,particles,A,n/a,3,Zoe\u0308,1.0\na,particles,A,-,3,ZO\u00cb,1"
+    text = "film,kind,group,detail,grade,reader,reading\n"
+    text += "a,particles,A,n/a,3,Zoe\u0308,1.0\na,particles,A,-,3,ZO\u00cb,1"
     assert read_readings(text.encode()) == [Reading("a", "particles", "A", 1, 3, "zo\u00eb", "1")]
 
 

@@ -53,7 +53,7 @@ def read_readings(source: TableSource) -> list[Reading]:
 
 
 def folded(name: str) -> str:
-    """A name, whatever its case, its accents' encoding, or an apostrophe that kept it from being a formula."""
+    """A name, whatever its case, its accents' encoding, or the apostrophe that disarms a formula."""
     return unicodedata.normalize("NFKC", name).casefold().removeprefix("'")
 
 
