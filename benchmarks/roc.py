@@ -1,8 +1,9 @@
-"""The signature paper's two synthetic ROC experiments, for all four measures, at several background strengths.
+"""The signature paper's two synthetic ROC experiments, for four measures and several background strengths.
 
-Images are sums of a Gaussian blob, a Gaussian line and a fractal background. Each pair of images is compared at
-200 pixels of the blob or the line, pixel for pixel and with no rotation. A good measure gives smaller distances
-when both images hold that structure.
+Images are sums of a Gaussian blob, a Gaussian line and a fractal background. Each pair of images is compared
+at 200 pixels of the blob or the line, pixel for pixel and with no rotation. A good measure gives smaller
+distances when both images hold that structure. The paper's structures have one contrast throughout, so a
+third experiment repeats the second with the first image at four times the contrast.
 """
 
 from collections import defaultdict
@@ -29,8 +30,9 @@ STRENGTHS = (0.1, 0.3, 1.0, 3.0, 10.0)
 """The background's standard deviation over the height of the structures."""
 METHODS = ("euclidean", "unnormalised", "normalised", "bpm")
 
-# An image is named for what it holds: b is the blob, l the line and f the fractal background.
-# A comparison is (image, image, the structure whose pixels are compared); those that share it come first.
+# An image is named for what it holds: b is the blob, l the line and f the fractal background. BL is
+# 4 times bl. A comparison is (image, image, the structure whose pixels are compared).
+# Those that share the structure come first.
 EXPERIMENTS = {
     "Contained structure": (
         [("b", other, "b") for other in ("bl", "bf", "blf")]
@@ -38,6 +40,7 @@ EXPERIMENTS = {
         [("b", other, "b") for other in ("l", "f", "lf")] + [("l", other, "l") for other in ("b", "f", "bf")],
     ),
     "Common structure": ([("bl", "bf", "b"), ("bl", "lf", "l")], [("bl", "f", "b"), ("bl", "f", "l")]),
+    "Unequal contrast": ([("BL", "bf", "b"), ("BL", "lf", "l")], [("BL", "f", "b"), ("BL", "f", "l")]),
 }
 
 
@@ -55,7 +58,7 @@ def parts(random: np.random.Generator, strength: float) -> dict[str, Floats]:
 
 
 def trial(seed: int, strength: float, pixels: int) -> dict[tuple[str, str], Distances]:
-    """Both experiments on one background, by each measure. A structure's pixels are above half its height."""
+    """Each experiment on one background, by each measure, at pixels above half a structure's height."""
     random = np.random.default_rng(seed)
     part = parts(random, strength)
     chosen = {name: random.choice(np.flatnonzero(part[name] > 0.5), pixels, replace=False) for name in "bl"}
@@ -63,6 +66,7 @@ def trial(seed: int, strength: float, pixels: int) -> dict[tuple[str, str], Dist
         image: signatures(sum(part[name] for name in image)).reshape(SIZE * SIZE, 12, 12)
         for image in ("b", "l", "bl", "f", "bf", "lf", "blf")
     }
+    images["BL"] = 4 * images["bl"]
 
     def measure(comparisons: list[tuple[str, str, str]], method: str) -> Floats:
         pairs = [
@@ -83,7 +87,7 @@ def labelled(distances: Distances) -> tuple[NDArray[np.bool_], Floats]:
 
 
 def verdict(areas: dict[str, Floats]) -> str:
-    """BPM against the best other measure. A gap under two standard errors, background for background, is a tie."""
+    """BPM against the best other measure. A gap under two standard errors, paired by background, is a tie."""
     rival = max(METHODS[:-1], key=lambda method: areas[method].mean())
     gaps = areas["bpm"] - areas[rival]
     if abs(gaps.mean()) <= 2 * gaps.std(ddof=1) / np.sqrt(len(gaps)):
@@ -92,8 +96,8 @@ def verdict(areas: dict[str, Floats]) -> str:
 
 
 def plot(results: dict[tuple[str, float, str], list[Distances]], strengths: tuple[float, ...]) -> Figure:
-    figure = Figure(figsize=(2.6 * len(strengths) + 1, 6), dpi=100, layout="constrained")
-    grid = figure.subplots(2, len(strengths), sharex=True, sharey=True, squeeze=False)
+    figure = Figure(figsize=(2.6 * len(strengths) + 1, 8.4), dpi=100, layout="constrained")
+    grid = figure.subplots(len(EXPERIMENTS), len(strengths), sharex=True, sharey=True, squeeze=False)
     for row, experiment in zip(grid, EXPERIMENTS, strict=True):
         row[0].set_ylabel(f"{experiment}\nTrue positive fraction")
         for axes, strength in zip(row, strengths, strict=True):
@@ -102,7 +106,7 @@ def plot(results: dict[tuple[str, float, str], list[Distances]], strengths: tupl
                 pooled = tuple(map(np.concatenate, zip(*results[experiment, strength, method], strict=True)))
                 axes.plot(*roc_curve(*labelled(pooled))[:2], style, label=method)
             axes.set_aspect("equal")
-    for top, bottom, strength in zip(*grid, strengths, strict=True):
+    for top, bottom, strength in zip(grid[0], grid[-1], strengths, strict=True):
         top.set_title(f"Background {strength:g}")
         bottom.set_xlabel("False positive fraction")
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)

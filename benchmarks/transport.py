@@ -39,7 +39,7 @@ class Peer:
         self.emd = partial(ot.emd, center_dual=False, check_marginals=False)
 
     def bpm(self, b: Floats) -> float:
-        """Dinkelbach's iteration. The best distance so far is carried on, so most rotations take one solve."""
+        """Dinkelbach's iteration. The best distance is carried on, so most rotations take one solve."""
         bins = np.flatnonzero(b)
         supplied, demanded = self.supply.sum(), b.sum()
         supply, demand = np.append(self.supply, demanded), np.append(b[bins], supplied)
@@ -138,9 +138,7 @@ def main(data: Path | None, quick: bool) -> None:
     sample, repeats, every = (5, 1, 20) if quick else (200, 3, 1)
     print(f"{'mdb245' if data else 'Simulated tissue'}, {SIDE} x {SIDE} pixels, ", end="")
     print(f"{np.count_nonzero(pixels) / len(pixels):.0f} non-zero bins a pixel.\n")
-    print(
-        "| Measure | Query | Its bins | Mammetry, µs a pixel | POT, µs a pixel | Times faster | Largest difference |"
-    )
+    print("| Measure | Query | Its bins | Ours, µs a pixel | POT, µs a pixel | Ratio | Largest difference |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for label, method, unit, step in (
         ("bpm", "bpm", 1, 1),

@@ -2,11 +2,11 @@
 
 ``Lanes`` are LLVM's generic vectors, which it lowers to whatever the processor has. They hold floats or
 unsigned integers, and their width is a constant: 8, 16, 32 or 64. Arithmetic works lane by lane, and a scalar
-operand stands for itself in every lane. A comparison gives a mask, an unsigned integer with one bit a lane.
+operand stands for itself in every lane. A comparison gives a mask, a uint64 with one bit a lane.
 ``Rows`` is a table of vectors, indexed like a list. No bounds are checked.
 
 numba's cache notices an edit only to the file of the function that it holds. After editing this file, or a
-compiled function that others call, delete the callers' ``__pycache__``.
+compiled function that others call, or after moving a type that they take, delete their ``__pycache__``.
 """
 
 import operator
@@ -14,12 +14,14 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 Lanes = Any
 Rows = Any
+
+intrinsic: Any = extending.intrinsic  # its stub describes the typing function, and not the compiled one
 
 
 class _Lanes(types.Type):
@@ -58,10 +60,15 @@ def _vector(context: Any, builder: Any, value: Any, source: Any, target: _Lanes)
     return value if source == target else builder.uitofp(value, vector)
 
 
+def _width(width: Any) -> int:
+    """A width is given as a constant, or as other lanes."""
+    return int(width.width if isinstance(width, _Lanes) else width.literal_value)
+
+
 @intrinsic(prefer_literal=True)
 def zeros(_: Any, like: Any, width: Any) -> Any:
     """Lanes of the element type of ``like``, which is an array or a scalar type."""
-    lanes = _Lanes(like.dtype, width.literal_value)
+    lanes = _Lanes(like.dtype, _width(width))
     return lanes(like, width), lambda context, *_: context.get_value_type(lanes)(None)
 
 
@@ -84,7 +91,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, lanes: _Lane
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, start: Any, width: Any) -> Any:
     """``width`` values of a contiguous array, from the flat index ``start``."""
-    lanes = _Lanes(array.dtype, width.literal_value)
+    lanes = _Lanes(array.dtype, _width(width))
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args, lanes), align=1)
@@ -118,6 +125,11 @@ def new_rows(_: Any, count: Any, like: Any) -> Any:
 
 
 @intrinsic
+def _length(_: Any, lanes: Any) -> Any:
+    return types.intp(lanes), lambda context, *_: context.get_constant(types.intp, lanes.width)
+
+
+@intrinsic
 def _get_row(_: Any, rows: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(builder.gep(builder.extract_value(args[0], 1), [args[1]]))
@@ -134,14 +146,11 @@ def _set_row(_: Any, rows: Any, index: Any, value: Any) -> Any:
     return types.void(rows, types.intp, value), emit
 
 
+overload(len)(lambda x: (lambda x: _length(x)) if isinstance(x, _Lanes) else None)
 overload(operator.getitem)(lambda x, n: (lambda x, n: _get_row(x, n)) if isinstance(x, _Rows) else None)
 overload(operator.setitem)(
     lambda x, n, y: (lambda x, n, y: _set_row(x, n, y)) if isinstance(x, _Rows) else None
 )
-
-
-def _mask(lanes: _Lanes) -> Any:
-    return types.Integer.from_bitwidth(lanes.width, signed=False)
 
 
 @intrinsic
@@ -151,13 +160,14 @@ def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         operands = [_vector(context, builder, args[n], signature.args[n], lanes) for n in (1, 2)]
-        return builder.select(builder.bitcast(args[0], ir.VectorType(ir.IntType(1), lanes.width)), *operands)
+        bits = builder.trunc(args[0], ir.IntType(lanes.width))
+        return builder.select(builder.bitcast(bits, ir.VectorType(ir.IntType(1), lanes.width)), *operands)
 
-    return lanes(_mask(lanes), chosen, other), emit
+    return lanes(types.uint64, chosen, other), emit
 
 
 def _binary(rule: Callable[[Any, bool, Any, Any], Any], *symbols: Any, mask: bool = False) -> Any:
-    """The operation that ``rule(builder, are_floats, x, y)`` emits. It also serves the operators ``symbols``."""
+    """The operation that ``rule(builder, are_floats, x, y)`` emits, and the meaning of ``symbols``."""
 
     @intrinsic
     def operation(_: Any, x: Any, y: Any) -> Any:
@@ -166,9 +176,11 @@ def _binary(rule: Callable[[Any, bool, Any, Any], Any], *symbols: Any, mask: boo
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             operands = [_vector(context, builder, args[n], signature.args[n], lanes) for n in (0, 1)]
             result = rule(builder, isinstance(lanes.dtype, types.Float), *operands)
-            return builder.bitcast(result, ir.IntType(lanes.width)) if mask else result
+            if mask:
+                return builder.zext(builder.bitcast(result, ir.IntType(lanes.width)), ir.IntType(64))
+            return result
 
-        return (_mask(lanes) if mask else lanes)(x, y), emit
+        return (types.uint64 if mask else lanes)(x, y), emit
 
     for symbol in symbols:
         overload(symbol)(

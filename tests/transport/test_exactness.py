@@ -54,6 +54,16 @@ def test_signatures_that_differ_very_little(solver, noise):
         assert distance(a, b, method, False, solver) == pytest.approx(oracle(a, b, method, False), abs=1e-11)
 
 
+@pytest.mark.parametrize("grid", [(2, 17), (3, 40), (30, 2)])
+@pytest.mark.parametrize("method", ["bpm", "normalised", "unnormalised"])
+def test_long_grids(grid, method):
+    random = np.random.default_rng(4)
+    a = signature(random, grid, 0.5)
+    b = crowd(random, a, 5)
+    expected = distance(a, b, method, solver="network-simplex")
+    np.testing.assert_allclose(distance(a, b, method), expected, rtol=0, atol=1e-9)
+
+
 def bins(**masses):
     """A 4 x 8 signature: ``s1o2=5`` puts 5 at scale 1, orientation 2."""
     result = np.zeros((4, 8))

@@ -63,6 +63,13 @@ def test_signatures_that_lie_in_planes(dtype, method):
     np.testing.assert_array_equal(Matcher(A, method)(planes.transpose(2, 3, 1, 0)[:, 2:11], wanted), expected)
 
 
+def test_a_very_large_grid():
+    a = RANDOM.integers(1, 9, (60, 90))
+    assert distance(a, np.roll(a, 77, axis=1)) == 0
+    with pytest.raises(InvalidRequest, match="coarser grid"):
+        distance(a, a, "normalised")
+
+
 def test_fortran_order_and_inputs_left_alone():
     a, b = np.asfortranarray(A, float), np.asfortranarray(B, float)
     np.testing.assert_array_equal(distance(a, b), distance(A, B))

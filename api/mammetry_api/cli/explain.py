@@ -98,8 +98,8 @@ def command(film: str, to: str, other: str | None, out: Path | None, as_json: bo
 def _show(explanation: "Explanation", bands: tuple[float, ...]) -> None:
     degrees = 180 / len(explanation.example[0])
     click.echo(
-        f"distance {explanation.distance:.3f} by {explanation.method}, with {explanation.fraction:.0%} of the "
-        f"example matched, turned by {explanation.rotation * degrees:g} degrees.\n"
+        f"distance {explanation.distance:.3f} by {explanation.method}, with {explanation.fraction:.0%} of "
+        f"the example matched, turned by {explanation.rotation * degrees:g} degrees.\n"
     )
 
     def name(scale: int, orientation: int) -> str:

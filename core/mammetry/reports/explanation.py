@@ -24,7 +24,7 @@ _EXAMPLE, _OTHER, _KEPT = "#1f66b0", "#d9730d", "0.6"
 def explanation_files(
     explanation: Explanation, bands: Sequence[float] = (), places: Sequence[Place] = ()
 ) -> dict[str, bytes]:
-    """``bands`` labels the scales in mm. ``places``, the example's and the other's, adds views of the films."""
+    """``bands`` labels the scales in mm. ``places``, the example's and the other's, adds views of both."""
     header = ("from_scale", "from_orientation", "to_scale", "to_orientation", "mass", "cost")
     moves = write_table(header, [(*m.source, *m.target, m.mass, m.cost) for m in explanation.moves])
     picture = io.BytesIO()

@@ -38,6 +38,7 @@ def network_simplex(supply: Floats, demand: Floats, costs: Floats) -> Floats:
 
 
 def linear_programme(supply: Floats, demand: Floats, costs: Floats) -> Floats:
+    import highspy
     import pulp
 
     unit = supply.sum() / _LP_TOTAL
@@ -49,8 +50,8 @@ def linear_programme(supply: Floats, demand: Floats, costs: Floats) -> Floats:
         for end, amount in enumerate(amounts):
             problem += pulp.lpSum([arcs[n] for n in np.flatnonzero(ends == end)]) == float(amount / unit)
     tolerances = {"primal_feasibility_tolerance": 1e-9, "dual_feasibility_tolerance": 1e-10}
-    status = problem.solve(pulp.HiGHS(msg=False, presolve="off", **tolerances))
-    if status != pulp.LpStatusOptimal:
+    problem.solve(pulp.HiGHS(msg=False, presolve="off", **tolerances))
+    if problem.solverModel.getModelStatus() != highspy.HighsModelStatus.kOptimal:  # alike in PuLP 3 and 4
         raise MammetryError("solver_failed", "HiGHS found no optimal transport plan.")
     flow = np.zeros(costs.shape)
     flow[warehouses, markets] = [max(arc.value(), 0.0) * unit for arc in arcs]

@@ -10,6 +10,9 @@ from mammetry.errors import InvalidRequest
 MAX_VALUE = 1e150
 """Squares and sums of larger values would overflow."""
 
+MAX_ARCS = 2048**2
+"""The most pairs of non-zero bins in one dense transportation problem."""
+
 
 def as_signatures(values: ArrayLike, name: str, grid: tuple[int, ...] | None = None) -> NDArray[Any]:
     """``values`` as a real array (..., scales, orientations). ``check_values`` looks at what it holds."""
@@ -44,6 +47,14 @@ def check_values(signatures: NDArray[Any]) -> None:
         raise invalid("A signature holds a negative value. Transport moves mass, which cannot be negative.")
     if signatures.dtype.kind == "f" and not float(signatures.max()) <= MAX_VALUE:
         raise invalid(f"A signature holds NaN, infinity or a value above {MAX_VALUE:g}.")
+
+
+def check_arcs(arcs: int) -> None:
+    if arcs > MAX_ARCS:
+        raise invalid(
+            f"Two of the signatures have {arcs:,} pairs of non-zero bins, and the limit is {MAX_ARCS:,}. "
+            "Use a coarser grid, or the method bpm with the solver fast, which has no limit."
+        )
 
 
 def invalid(message: str) -> InvalidRequest:

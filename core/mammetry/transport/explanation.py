@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from mammetry.errors import InvalidRequest
 from mammetry.records import Record
 from mammetry.transport.backends import network_simplex
-from mammetry.transport.checks import as_signature
+from mammetry.transport.checks import as_signature, check_arcs
 from mammetry.transport.general import best_plan
 from mammetry.transport.ground import ROUNDING, Floats, ground_costs
 from mammetry.transport.matcher import distance, too_faint
@@ -55,6 +55,7 @@ def explain(
         raise InvalidRequest("invalid_option", "The method euclidean moves nothing, so it has no plan.")
     a = as_signature(a, "a").astype(np.float64)
     b = as_signature(b, "b", a.shape).astype(np.float64)
+    check_arcs(int(np.count_nonzero(a) * np.count_nonzero(b)))
     plan = best_plan(a, b, method, a.shape[1] if rotations else 1, fraction or 0.0, network_simplex)
     if plan.distance == np.inf:
         raise too_faint(fraction)

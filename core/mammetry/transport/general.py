@@ -1,4 +1,4 @@
-"""Each measure as a transportation problem with a dummy warehouse and a dummy market, for a general solver."""
+"""Each measure as a transportation problem with a dummy warehouse and market, for a general solver."""
 
 import math
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ class Plan:
 
 
 def best_plan(a: Floats, b: Floats, method: Method, rotations: int, fraction: float, solve: Backend) -> Plan:
-    """The cheapest plan over the first ``rotations`` turns of ``b``. Its distance is infinite if none exists."""
+    """The cheapest plan over ``rotations`` turns of ``b``. Its distance is infinite if there is none."""
     if fraction * a.sum() > b.sum() * (1 + ROUNDING):
         return Plan(math.inf)
     if not (a.any() and b.any()):

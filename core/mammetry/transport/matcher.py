@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from mammetry.cores import usable_cores
 from mammetry.errors import InvalidRequest
 from mammetry.transport.backends import BACKENDS
-from mammetry.transport.checks import as_signature, as_signatures, check_values, invalid
+from mammetry.transport.checks import MAX_ARCS, as_signature, as_signatures, check_arcs, check_values, invalid
 from mammetry.transport.fast.dispatch import FastSolver
 from mammetry.transport.general import best_plan
 from mammetry.transport.ground import Floats
@@ -87,7 +87,9 @@ class Matcher:
         def solve_run(start: int) -> None:
             stop = min(start + length, count)
             run = np.s_[start:stop] if wanted is None else wanted[start:stop]
-            distances[run] = self._solve(take(pixels, run))
+            taken = take(pixels, run)
+            self._check_arcs(taken)
+            distances[run] = self._solve(taken)
 
         starts = range(0, count, length)
         if threads > 1 and len(starts) > 2 and self._solver == "fast":
@@ -97,6 +99,12 @@ class Matcher:
             for start in starts:
                 solve_run(start)
         return distances.reshape(shape)
+
+    def _check_arcs(self, pixels: NDArray[Any]) -> None:
+        sparse = self._solver == "fast" and self._method in ("bpm", "euclidean")
+        if not sparse and pixels.shape[1] ** 2 > MAX_ARCS:
+            own = np.count_nonzero(self._examples, axis=(1, 2)).max()
+            check_arcs(own * np.count_nonzero(pixels, axis=1).max())
 
     def _run_length(self) -> int:
         values = _RUN_VALUES if self._method in ("bpm", "euclidean") else _RUN_VALUES // 32
@@ -125,6 +133,6 @@ def check_size(solver: Solver, comparisons: int) -> None:
 def too_faint(fraction: float | None) -> InvalidRequest:
     return InvalidRequest(
         "fraction_too_large",
-        f"A fraction of {fraction} of the example is more than the whole of a signature that it is matched to. "
+        f"A fraction of {fraction} of the example is more than the whole of a signature to be matched. "
         "Lower the fraction, or use the method bpm, which chooses it.",
     )

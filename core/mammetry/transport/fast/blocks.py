@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import overload
 from numpy.typing import NDArray
 
-from mammetry.lanes import Rows, load
+from mammetry.lanes import Lanes, Rows, load, zeros
 
-WIDTH = 64
 Mask = np.uint64
 NO_LANES = Mask(0)
 
-_RIFFLES = WIDTH.bit_length() - 1
+_ROW_BITS = 1024
+"""64 pixels of 16 bits, or 16 of 64. A block of the default grid then fits the fastest cache."""
 
 
 def whole_numbers(values: NDArray[Any], dtype: type[np.unsignedinteger[Any]]) -> NDArray[Any] | None:
@@ -41,26 +42,40 @@ def _narrow(values: NDArray[Any], top: Any, narrowed: NDArray[Any]) -> bool:
     return exact
 
 
+def empty_row(values: NDArray[Any]) -> Lanes:
+    """A block's row of zeros, in the dtype of ``values``. It exists only in compiled code."""
+    raise NotImplementedError
+
+
+@overload(empty_row)
+def _empty_row(values):  # type: ignore[no-untyped-def]
+    width = _ROW_BITS // values.dtype.bitwidth
+    return lambda values: zeros(values, width)
+
+
 @njit(nogil=True, cache=True)
 def read_block(values: NDArray[Any], planar: bool, start: int, scratch: NDArray[Any], block: Rows) -> None:
     """Fills ``block`` with the pixels from ``start`` on. Lanes past the last pixel are empty.
 
-    ``values`` is (bins, pixels) if ``planar``, else (pixels, bins). ``scratch`` is (2, bins * WIDTH).
+    ``values`` is (bins, pixels) if ``planar``, else (pixels, bins). ``scratch`` has room for two blocks.
     """
     count, bins = values.shape[::-1] if planar else values.shape
-    source, first, stride = scratch[1 - _RIFFLES % 2], 0, WIDTH
-    if start + WIDTH > count:
+    width = len(block[0])
+    source, first, stride = scratch[0], 0, width
+    if start + width > count:
         source.fill(0)
         for row in range(bins):
             for pixel in range(start, count):
-                source[row * WIDTH + pixel - start] = values[row, pixel] if planar else values[pixel, row]
+                source[row * width + pixel - start] = values[row, pixel] if planar else values[pixel, row]
     elif planar:
         source, first, stride = values.ravel(), start, count
     else:  # riffling 2**k rows of any length k times transposes them
-        for n in range(_RIFFLES):
-            _riffle(scratch[1 - n % 2] if n else values[start : start + WIDTH].ravel(), scratch[n % 2])
+        source, riffles = values[start : start + width].ravel(), 0
+        while 1 << riffles < width:
+            _riffle(source, scratch[riffles % 2])
+            source, riffles = scratch[riffles % 2], riffles + 1
     for row in range(bins):
-        block[row] = load(source, first + row * stride, WIDTH)
+        block[row] = load(source, first + row * stride, block[0])
 
 
 @njit(nogil=True, cache=True)

@@ -17,10 +17,10 @@ from numba import njit
 from numpy.typing import NDArray
 
 from mammetry.lanes import Lanes, Rows, beyond, maximum, minimum, new_rows, spread, store, where, zeros
-from mammetry.transport.fast.blocks import NO_LANES, WIDTH, Mask, read_block
+from mammetry.transport.fast.blocks import NO_LANES, Mask, empty_row, read_block
 from mammetry.transport.fast.flows import Network, maximise_flow, new_network
 from mammetry.transport.fast.graph import STRAIGHT, Graph, graph_of
-from mammetry.transport.ground import Floats
+from mammetry.transport.ground import ROUNDING, Floats
 
 STEP = math.sqrt(2) - 1
 
@@ -32,21 +32,24 @@ def bpm_distances(examples: NDArray[Any], values: NDArray[Any], planar: bool, ro
     Both have one dtype. An integer dtype must hold each example's total.
     """
     count, bins = values.shape[::-1] if planar else values.shape
-    mass, real = zeros(values, WIDTH), zeros(np.float64, WIDTH)
+    mass = empty_row(values)
+    real, width = zeros(np.float64, mass), len(mass)
     graphs = [graph_of(example, rotations) for example in examples]
     network = new_network(bins + 1, 8 * bins, mass)
     almost = np.empty(8 * bins, Mask)
-    block, scratch = new_rows(bins, mass), np.empty((2, bins * WIDTH), values.dtype)
+    block, scratch = new_rows(bins, mass), np.empty((2, bins * width), values.dtype)
     bounds, chosen = new_rows(rotations, real), np.empty(rotations, Mask)
-    distances = np.empty(count + WIDTH)
-    for start in range(0, count, WIDTH):
+    distances = np.empty(count + width)
+    for start in range(0, count, width):
         read_block(values, planar, start, scratch, block)
         total = best = real
         for row in range(bins):
             total += block[row]
         for graph in graphs:
-            if len(graph.mass) == 1:
+            weight = float(graph.mass.sum())
+            if weight == 0:
                 best = where(total > 0, best, 1)
+            if not minimum(total, weight) / maximum(total, weight) * (1 + ROUNDING) > best:
                 continue
             for rotation in range(rotations):
                 bounds[rotation] = _upper_bound(graph, rotation, block, total, network)
@@ -62,37 +65,46 @@ def bpm_distances(examples: NDArray[Any], values: NDArray[Any], planar: bool, ro
 
 @njit(nogil=True, cache=True)
 def _upper_bound(graph: Graph, rotation: int, block: Rows, total: Lanes, network: Network) -> Lanes:
-    """The similarity if each bin of the example had its neighbours' deficits to itself."""
-    mass, bins, neighbours = graph
+    """A similarity that no plan at this rotation passes."""
+    mass, bins, neighbours, straight = graph
     excess, deficit = network.excess, network.deficit
-    shared = deficit[0] = spread(0, block)
+    shared = spare = deficit[0] = spread(0, block)
     for node in range(1, len(neighbours)):
         other = block[bins[rotation, node]]
         common = minimum(other, mass[node])
         excess[node], deficit[node] = mass[node] - common, other - common
         shared += common
-    for node in range(len(neighbours), len(mass)):
+        spare += excess[node]
+    for node in range(len(neighbours), straight):
         deficit[node] = block[bins[rotation, node]]
-
-    left = spread(0, block)
-    for node in range(1, len(neighbours)):
-        rest = excess[node]
-        for step in range(STRAIGHT):
-            rest = beyond(rest, deficit[neighbours[node, step]])
-        excess[node] = rest
-        left += rest
+    left = _least_left(neighbours, 0, straight, spare, excess, deficit)
     bound = spread(shared, total) / (total + left)
+
     diagonals_help = bound > STEP
     if diagonals_help:
-        least = spread(0, block)
-        for node in range(1, len(neighbours)):
-            rest = excess[node]
-            for step in range(STRAIGHT, 8):
-                rest = beyond(rest, deficit[neighbours[node, step]])
-            least += rest
+        for node in range(straight, len(mass)):
+            deficit[node] = block[bins[rotation, node]]
+        least = _least_left(neighbours, STRAIGHT, len(mass), spare, excess, deficit)
         gain = spread(shared, total) - spread(left - least, total) * STEP
         bound = where(diagonals_help, gain / (total + least), bound)
     return bound
+
+
+@njit(nogil=True, cache=True, inline="always")
+def _least_left(
+    neighbours: NDArray[np.uint32], first_step: int, nodes: int, spare: Lanes, excess: Rows, deficit: Rows
+) -> Lanes:
+    """What is left even if each bin has its neighbours' deficits to itself, or if all can reach them all."""
+    left = spread(0, excess)
+    for node in range(1, len(neighbours)):
+        rest = excess[node]
+        for step in range(STRAIGHT):
+            rest = beyond(rest, deficit[neighbours[node, first_step + step]])
+        excess[node] = rest
+        left += rest
+    for node in range(1, nodes):
+        spare = beyond(spare, deficit[node])
+    return maximum(left, spare)
 
 
 @njit(nogil=True, cache=True)
@@ -112,7 +124,7 @@ def _choose(bounds: Rows, best: Lanes, chosen: NDArray[Mask]) -> Mask:
 @njit(nogil=True, cache=True)
 def _pose(graph: Graph, chosen: NDArray[Mask], block: Rows, network: Network) -> Lanes:
     """Sets the excesses and deficits, with each lane at its chosen rotation. Returns the shared mass."""
-    mass, bins, _ = graph
+    mass, bins = graph.mass, graph.bins
     excess, deficit = network.excess, network.deficit
     for node in range(len(mass)):
         excess[node] = deficit[node] = 0

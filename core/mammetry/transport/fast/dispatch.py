@@ -20,6 +20,8 @@ class FastSolver:
     """Distances from pixels (pixels, bins), in C or F order, to the nearest example."""
 
     def __init__(self, examples: Floats, method: Method, rotations: int, fraction: float) -> None:
+        # Most pixels are faint, so the lightest example sets the distance for the rest to beat.
+        examples = examples[examples.sum(axis=(1, 2)).argsort()]
         self._examples, self._method, self._rotations, self._fraction = examples, method, rotations, fraction
         heaviest = examples.sum(axis=(1, 2)).max()
         self._whole = [

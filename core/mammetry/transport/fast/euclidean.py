@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
-from mammetry.lanes import minimum, new_rows, spread, store, zeros
-from mammetry.transport.fast.blocks import WIDTH, read_block
+from mammetry.lanes import minimum, new_rows, spread, store
+from mammetry.transport.fast.blocks import empty_row, read_block
 from mammetry.transport.ground import Floats
 
 
@@ -13,10 +13,11 @@ def euclidean_distances(examples: Floats, values: Floats, planar: bool, rotation
     """The distance from each pixel of ``values`` (see ``read_block``) to the nearest of ``examples``."""
     count, bins = values.shape[::-1] if planar else values.shape
     _, scales, orientations = examples.shape
-    zero = zeros(values, WIDTH)
-    block, scratch = new_rows(bins, zero), np.empty((2, bins * WIDTH))
-    squares = np.empty(count + WIDTH)
-    for start in range(0, count, WIDTH):
+    zero = empty_row(values)
+    width = len(zero)
+    block, scratch = new_rows(bins, zero), np.empty((2, bins * width))
+    squares = np.empty(count + width)
+    for start in range(0, count, width):
         read_block(values, planar, start, scratch, block)
         best = spread(np.inf, zero)
         for example in examples:

@@ -7,7 +7,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from mammetry.lanes import Lanes, Rows, beyond, minimum, new_rows, where
-from mammetry.transport.fast.blocks import NO_LANES, WIDTH, Mask
+from mammetry.transport.fast.blocks import NO_LANES, Mask
 
 
 class Network(NamedTuple):
@@ -37,7 +37,7 @@ def new_network(nodes: int, arcs: int, like: Lanes) -> Network:
         np.empty(arcs, np.uint32),
         np.empty(arcs, Mask),
         np.empty(nodes, Mask),
-        np.empty((nodes * WIDTH + 1, 3), Mask),
+        np.empty((nodes * len(like) + 1, 3), Mask),
         np.empty(arcs, Mask),
     )
 

@@ -20,6 +20,8 @@ class Graph(NamedTuple):
     """[rotation, node]: the bin of the other signature that the rotation brings to the node."""
     neighbours: NDArray[np.uint32]
     """[node, step], for node 0 and the example's own bins."""
+    straight: int
+    """The number of nodes before those that only a diagonal step reaches."""
 
 
 @njit(nogil=True, cache=True)
@@ -44,6 +46,8 @@ def graph_of(example: NDArray[Any], rotations: int) -> Graph:
                     node_at[at], place[nodes] = nodes, at
                     nodes += 1
                 neighbours[node, step] = node_at[at]
+        if step < STRAIGHT:
+            straight = nodes
 
     bins = np.zeros((rotations, nodes), np.uint32)
     for node in range(nodes):
@@ -51,4 +55,4 @@ def graph_of(example: NDArray[Any], rotations: int) -> Graph:
         for rotation in range(rotations):
             wrap = orientations if orientation + rotation >= orientations else 0
             bins[rotation, node] = place[node] + rotation - wrap
-    return Graph(mass[:nodes], bins, neighbours)
+    return Graph(mass[:nodes], bins, neighbours, straight)

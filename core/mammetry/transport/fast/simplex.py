@@ -82,7 +82,7 @@ def least_cost(costs: Floats, needs: Floats, stocks: Floats, prices: Floats) -> 
 
 @njit(nogil=True, cache=True, inline="always")
 def _plant(tree: Tree, costs: Floats, needs: Floats, stocks: Floats, prices: Floats) -> None:
-    """Each row in turn buys where cost plus price is least. Whichever end a sale uses up hangs from the other."""
+    """Each row in turn buys where cost plus price is least. The end that is used up hangs from the other."""
     rows, padded = costs.shape
     place, selling = len(tree.order), len(stocks)
     tree.order[0] = padded + rows - 1
