@@ -44,8 +44,11 @@ def find_block(film: Film, margin: float) -> Block:
     cells = block_means(stored, step)
     if np.mean(cells < 0) > 0.02:
         raise _not_flat("its values are negative, as no raw signal is")
+    for axis in (0, 1):  # so that dead lines are not taken for structure
+        cells -= np.median(cells - cv2.medianBlur(cells, 5), axis=axis, keepdims=True)
     level = np.maximum(cv2.medianBlur(cells, 3), np.float32(1e-6))
-    even = _steps(level) < _BORDER_RATIO
+    contrast = cv2.dilate(level, _AROUND) / cv2.erode(level, _AROUND)
+    even = contrast < _BORDER_RATIO
     if film.padding is not None:
         even &= block_means(film.pixels == film.padding, step) < 0.5
     region = _block_region(level, even, cell)
@@ -54,27 +57,20 @@ def find_block(film: Film, margin: float) -> Block:
     noise = _cell_noise(stored, centre, step)
 
     ripple = np.abs(level - cv2.medianBlur(cv2.blur(level, (3, 3)), 5)) / level
-    textured = (ripple > max(3 * noise, 0.006)) & ~grow(~even, 4) & (level > 0.5 * level[row, column])
+    textured = (ripple > max(3 * noise, 0.005)) & ~grow(~even, 4) & (level > 0.5 * level[row, column])
     if textured.sum() > _MOST_TEXTURE * region.sum():
         raise _not_flat("it shows structure, as a breast or a test phantom does")
-    # The wider median removes a dead line even where it falls across two cells.
-    steep = _steps(np.maximum(cv2.medianBlur(cells, 5), np.float32(1e-6))) > 1 + max(6 * noise, 0.03)
-    outlines = region & ~grow(~region, 2) & steep
-    boxes = [sorted(side * cell for side in cv2.minAreaRect(outline)[1]) for outline in _contours(outlines)]
-    for short, long in boxes:
+    outlines = region & ~grow(~region, 2) & (contrast > 1 + max(6 * noise, 0.03))
+    for short, long in _boxes(outlines, cell):
         if short > _LARGEST_BLEMISH:
             raise _not_flat(f"it holds an object of about {short:.0f} by {long:.0f} mm")
-    if sum(long > _LARGEST_BLEMISH and short < 6 * cell for short, long in boxes) > 1:
+    edges = _boxes(outlines & ~grow(~even, 2), cell)
+    if sum(long > _LARGEST_BLEMISH and short < 6 * cell for short, long in edges) > 1:
         raise _not_flat("it holds an object with long, sharp edges")
     inside = ~grow(~region, margin / cell)
     if not inside[row, column]:
         raise _not_flat("nothing is left of the block inside its margin")
     return Block(step, inside, centre)
-
-
-def _steps(level: Image) -> Image:
-    """The ratio of the highest cell to the lowest, around each."""
-    return np.asarray(cv2.dilate(level, _AROUND) / cv2.erode(level, _AROUND))
 
 
 def _block_region(level: Image, even: Image, cell: float) -> Image:
@@ -103,6 +99,11 @@ def _block_region(level: Image, even: Image, cell: float) -> Image:
 
 def _contours(mask: Image) -> list[NDArray[Any]]:
     return list(cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
+
+
+def _boxes(mask: Image, cell: float) -> list[list[float]]:
+    """The short and long side, in mm, of the box round each part of a mask."""
+    return [sorted(side * cell for side in cv2.minAreaRect(outline)[1]) for outline in _contours(mask)]
 
 
 def _depth(mask: Image) -> NDArray[Any]:

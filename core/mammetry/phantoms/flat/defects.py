@@ -59,6 +59,8 @@ def _columns(z: Image) -> list[tuple[int, int, int, int]]:
     counts = inside.sum(axis=0)
     whole = (excess * ~short).clip(-limit, limit).sum(axis=0) / np.sqrt(counts.clip(1))
     long = np.abs(whole) > _threshold(2 * whole.size) * robust_sd(whole[counts > 0])
+    # A plain line drags the background beside it, which would show as a faint one.
+    long &= np.convolve(short.any(axis=0), np.ones(41), "same") == 0
     found = []
     flagged = short | (long & inside)
     # Flagged stretches of one column belong to one line, whatever lies between them.

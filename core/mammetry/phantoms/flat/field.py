@@ -44,10 +44,10 @@ class FlatField:
         definition, block, pixel_size = self.definition, placement, film.require_pixel_size()
         inside = enlarge(block.inside, block.step, film.pixels.shape)
         signal, offset = film.stored.astype(np.float32), definition.offset_for(film.acquisition.manufacturer)
-        noise, marks, counts = _mend(signal, inside, block, pixel_size)
+        noise, mended, marks, counts = _mend(signal, inside, block, pixel_size)
 
         step = max(1, round(0.5 / pixel_size))
-        usable = block_means(inside, step) > 0.999
+        usable = block_means(inside & ~mended, step) > 0.999
         blotches = find_blotches(
             block_means(signal, step), usable, step, step * pixel_size, definition.faintest_blotch
         )
@@ -94,8 +94,8 @@ class FlatField:
 
 def _mend(
     signal: Image, inside: Image, block: Block, pixel_size: float
-) -> tuple[Image, list[Mark], dict[str, int]]:
-    """Mend the bad lines and pixels of ``signal``. Returns its noise, and their marks and counts."""
+) -> tuple[Image, Image, list[Mark], dict[str, int]]:
+    """Mend the bad lines and pixels of ``signal``. Returns its noise, and their mask, marks and counts."""
     # A median over 2 mm follows blotches and the heel effect, but no line or pixel.
     background = local_median(signal, max(2, round(0.4 / pixel_size)))
     noise = (signal - background) * inside
@@ -113,7 +113,7 @@ def _mend(
         noise[bad] = 0
         noise[rows, columns] = noise[rows - 13, columns - 17]
         signal[rows, columns] = background[rows, columns] + noise[rows, columns]
-    return noise, lines + pixels, {"defective_pixels": int(defective.sum()), "lines": len(lines)}
+    return noise, bad, lines + pixels, {"defective_pixels": int(defective.sum()), "lines": len(lines)}
 
 
 def _central(block: Block, side: float) -> tuple[slice, slice]:
