@@ -74,7 +74,7 @@ def _apply(scorer: Scorer, film: Film, options: ScoreOptions) -> Score:
     findings = scorer.measure(film, scorer.locate(film))
     calibration = scorer.calibration if isinstance(scorer, Enrolled) and scorer.kind == "tormam" else None
     return Score(
-        **dict(findings),
+        **findings.model_dump(),
         phantom=scorer.name,
         phantom_kind=scorer.kind,
         phantom_id=scorer.id,

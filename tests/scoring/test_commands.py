@@ -101,13 +101,16 @@ def test_wrong_usage_is_status_2(folder, arguments, cause):
     assert cause in result.stderr
 
 
-def test_folders_are_walked_and_no_two_films_share_an_output(tmp_path):
-    for name in "b/x.dcm", "a/X.dcm", ".DS_Store", "out/result.json":
+def test_folders_are_walked_and_no_two_films_share_an_output(tmp_path, capsys):
+    for name in "b/x.dcm", "a/X.dcm", ".x.dcm", "out/overlay.png", "regions.csv", "DICOMDIR":
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
+    for name in "DICOMDIR", "c":
+        (tmp_path / name).write_bytes(bytes(128) + b"DICM")
     names = find_films([str(tmp_path)], skip=tmp_path / "out")
-    assert names == [str(tmp_path / "a/X.dcm"), str(tmp_path / "b/x.dcm")]
-    assert [path.name for path in out_folders(tmp_path, names)] == ["1-X", "2-x"]
+    assert names == [str(tmp_path / name) for name in ("a/X.dcm", "b/x.dcm", "c")]
+    assert "not films (2)" in capsys.readouterr().err
+    assert [path.name for path in out_folders(tmp_path, names)] == ["1-X", "2-x", "3-c"]
 
 
 @pytest.mark.parametrize("case", ["tormam", "cut off", "acr-dm", "flat"])

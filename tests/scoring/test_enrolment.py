@@ -122,7 +122,8 @@ CLEAN = b"kind,group,x,y\nparticles,A,10,20\nfilament,B,30.5,40\ndisk,C,50,60\n"
     "text",
     [
         CLEAN,
-        b"\xef\xbb\xbfOur clicks;;;\r\nKind;Group;X;Y\r\n\r\nDiscs;c;50;60\r\nParticle; a ;10;20\r\nFilaments;B;30,5;40\r\n",
+        b"\xef\xbb\xbfOur clicks;;;\r\nKind;Group;X;Y\r\n\r\n"
+        b"Discs;c;50;60\r\nParticle; a ;10;20\r\nFilaments;B;30,5;40\r\n",
         b"y\tx\tgroup\tkind\tnote\n20\t10\tA\tparticles\tok\n"
         b"40\t30.5\tB\tfilament\n60\t50\tC\tdisk\n60\t50\tC\tdisk\n\t\tF\tdisk",
     ],

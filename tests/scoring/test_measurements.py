@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from mammetry import InvalidRequest, Score, score
-from tests.scoring.sites import grades
+from tests.scoring.sites import grades, site
 
 
 def value(result, name):
@@ -118,9 +118,40 @@ def test_dead_lines_are_marked_and_earn_nothing(ours, output):
     assert all(group in (None, [0] * 4) for group in grades(result, "filament"))
 
 
-def test_particles_too_faint_to_enrol_are_graded_on_a_better_film(ours):
-    bare = [group.name for group in ours.phantom.groups if not group.details]
-    assert ours.score(dose=25).group("particles", bare[0]).grades >= [1]
+@pytest.mark.parametrize("strength", [8, 20, 150])
+@pytest.mark.parametrize("thing", ["scratch", "hair", "blob"])
+def test_dirt_over_a_group_earns_it_no_grade(ours, usual, thing, strength):
+    film = ours.expose(ours.layout.without("particles")).film
+    dirt = np.zeros(film.pixels.shape, np.float32)
+    for group in usual.groups[:6]:
+        x, y = round(group.x), round(group.y)
+        if thing == "scratch":
+            cv2.line(dirt, (x - 50, y - 30), (x + 50, y + 35), 1, 2)
+        else:
+            cv2.ellipse(dirt, (x, y), (25, 15), 30, 0, 300, 1, 2 if thing == "hair" else -1)
+    result = score(
+        replace(film, pixels=film.pixels + strength * cv2.GaussianBlur(dirt, (0, 0), 0.6)), ours.phantom
+    )
+    assert all(group in (None, [0]) for group in grades(result, "particles"))
+
+
+def test_an_eight_bit_export_is_scored(ours, usual):
+    stored = ours.expose().film.stored
+    density = np.log(stored.max() / stored)
+    result = score(np.rint(255 * density / density.max()).astype(np.uint8), ours.phantom, pixel_size=0.1)
+    assert result.quality_index == pytest.approx(usual.quality_index, rel=0.08)
+
+
+def test_a_wrong_pixel_size_is_pointed_out(ours):
+    assert (
+        "0.70 times its enrolled size" in score(ours.expose().film, ours.phantom, pixel_size=0.07).notes[-1]
+    )
+
+
+def test_particles_too_faint_to_enrol_are_graded_on_a_better_film():
+    one = site(24, films=1)
+    bare = [group.name for group in one.phantom.groups if not group.details]
+    assert one.score(dose=16).group("particles", bare[0]).grades >= [2]
 
 
 @pytest.mark.parametrize("exposure", [{"field": (90, 170)}, {"collimator": 40}], ids=str)

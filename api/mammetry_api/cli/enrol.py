@@ -59,8 +59,6 @@ def command(
     from mammetry.reports.enrolment import enrolment_files
 
     films = find_films(paths, skip=out)
-    if regions:
-        films = [film for film in films if Path(film).resolve() != regions.resolve()]
     click.echo(f"Enrolling from {len(films)} film{'s' * (len(films) != 1)}...", err=True)
     name = name or out.resolve().name or kind
     phantom = enrol(films, regions, kind=kind, name=name, pixel_size=pixel_size, rules=rules)

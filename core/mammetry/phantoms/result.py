@@ -1,8 +1,8 @@
 """The result of scoring one film, for every kind of phantom. Places are film pixels: x = column, y = row."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from mammetry.films.film import Acquisition
 from mammetry.grading import CalibrationIdentity
@@ -13,6 +13,9 @@ SCHEMA_VERSION = 1
 ALGORITHM_VERSION = "1"
 """Changes whenever the same film would get other figures, so that old and new never share a trend."""
 
+Figure = Annotated[float, AfterValidator(lambda value: float(f"{value:.6g}"))]
+"""A number to six significant digits, which is more than any measurement deserves."""
+
 
 class ScoreOptions(Record):
     pixel_size: float | None = None
@@ -22,37 +25,37 @@ class ScoreOptions(Record):
 
 
 class Measurement(Record):
-    value: float
+    value: Figure
     unit: str = ""
 
 
 class DetailScore(Record):
     """One particle, filament, disk, fibre, speck or mass."""
 
-    x: float
-    y: float
-    radius: float
+    x: Figure
+    y: Figure
+    radius: Figure
     """In pixels. For a line, half its width."""
-    ends: tuple[tuple[float, float], tuple[float, float]] | None = None
+    ends: tuple[tuple[Figure, Figure], tuple[Figure, Figure]] | None = None
     """The two ends of a line."""
-    visibility: float
-    features: dict[str, float] = Field(default_factory=dict)
+    visibility: Figure
+    features: dict[str, Figure] = Field(default_factory=dict)
 
 
 class GroupScore(Record):
     kind: str
     name: str
-    x: float
-    y: float
-    radius: float
+    x: Figure
+    y: Figure
+    radius: Figure
     """In pixels: a circle about (x, y) that holds the group."""
-    grades: list[int | float] | None
+    grades: list[int | Figure] | None
     """One for each graded detail; a group of particles is graded as one. None if not measured."""
-    visibility: float | None
+    visibility: Figure | None
     """The mean detectability d' of the group's details. None if not measured."""
-    counted: float | None = None
+    counted: Figure | None = None
     """The points that count towards the total, where the phantom has a stop rule."""
-    features: dict[str, float] = Field(default_factory=dict)
+    features: dict[str, Figure] = Field(default_factory=dict)
     details: list[DetailScore] = Field(default_factory=list)
     """The details whose places are known, in the order of ``grades``."""
     not_measured: str | None = None
@@ -63,28 +66,28 @@ class Mark(Record):
     """Something on the film that is no part of the phantom, such as dust or a dead line."""
 
     kind: str
-    x: float
-    y: float
-    radius: float = 0.0
-    points: list[tuple[float, float]] = Field(default_factory=list)
+    x: Figure
+    y: Figure
+    radius: Figure = 0.0
+    points: list[tuple[Figure, Figure]] = Field(default_factory=list)
     """A path, for a mark that is not round."""
 
 
 class Findings(Record):
     """What a phantom's scoring rule reports."""
 
-    quality_index: float | None = None
-    quality_index_uncertainty: float | None = None
+    quality_index: Figure | None = None
+    quality_index_uncertainty: Figure | None = None
     """One standard deviation of the quality index over repeat exposures."""
     passed: bool | None = None
     failures: list[str] = Field(default_factory=list)
     """Each pass mark that was missed, as a sentence."""
-    totals: dict[str, int | float | None] = Field(default_factory=dict)
+    totals: dict[str, int | Figure | None] = Field(default_factory=dict)
     """By kind of detail. None where a group of that kind was not measured."""
     groups: list[GroupScore] = Field(default_factory=list)
     measurements: dict[str, Measurement] = Field(default_factory=dict)
     """A figure that cannot be measured on this film is left out."""
-    curves: dict[str, list[list[float]]] = Field(default_factory=dict)
+    curves: dict[str, list[list[Figure]]] = Field(default_factory=dict)
     """Small tables of numbers, such as a noise power spectrum."""
     marks: list[Mark] = Field(default_factory=list)
     repeat_reasons: list[str] = Field(default_factory=list)
@@ -111,7 +114,7 @@ class Score(Findings, _Heading):
     """None where grades follow from a fixed rule."""
     width: int
     height: int
-    pixel_size: float | None
+    pixel_size: Figure | None
     acquisition: Acquisition
     parameters: ScoreOptions
     schema_version: int = SCHEMA_VERSION

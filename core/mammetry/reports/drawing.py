@@ -1,6 +1,5 @@
 """Drawing on a picture of a film, in the film's own coordinates."""
 
-import io
 from collections.abc import Sequence
 from functools import cache
 
@@ -9,7 +8,7 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
-from mammetry.blocks import Image, block_means, blur
+from mammetry.blocks import Image, block_means, blur, grow
 from mammetry.visibility.plate import flatten
 from mammetry.visibility.shapes import Shape
 
@@ -94,14 +93,17 @@ class FilmPicture:
 def _shown(image: Image, pixel_size: float, details: Sequence[Shape]) -> Image:
     """Grey levels: the plate under the details in units of its noise, and the rest dimly as it is."""
     low, high = np.percentile(image[::8, ::8], (1, 99))
-    grey = 15 + 55 * np.clip((image - low) / (high - low + 1e-9), 0, 1)
+    grey = 15 + 60 * np.clip((image - np.float32(low)) / np.float32(high - low + 1e-9), 0, 1)
     if min(image.shape) * pixel_size > _LEAST_PLATE_MM:
         plate = flatten(image, 1, pixel_size, (0, 0, *image.shape[::-1]), details)
         if plate.usable.any():
             flat = blur(plate.flat, 1.0)
             noise = 1.4826 * np.median(np.abs(flat[plate.usable][::7])) + 1e-9
             part = grey[: flat.shape[0], : flat.shape[1]]
-            np.copyto(part, 100 + 62 * np.arcsinh(flat / (3.5 * noise)), where=plate.usable)
+            # The plate fades out towards its edges, where its background is least sure.
+            inland = grow(plate.zone_blocks > 0, -2).astype(np.float32)
+            weight = plate.pixels((2 * blur(inland, 2.0) - 1).clip(0, 1))
+            part += weight * (100 + 62 * np.arcsinh(flat / np.float32(3.5 * noise)) - part)
     return np.asarray(grey)
 
 
@@ -124,6 +126,4 @@ def sheet(
         pen.text((picture.width + 2 * pad, top + 2), title, INK, font(17))
         page.paste(panel, (picture.width + 2 * pad, top + caption))
         top += panel.height + caption + 6
-    file = io.BytesIO()
-    page.save(file, "PNG", compress_level=1)
-    return file.getvalue()
+    return cv2.imencode(".png", cv2.cvtColor(np.asarray(page), cv2.COLOR_RGB2BGR))[1].tobytes()

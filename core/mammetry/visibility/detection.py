@@ -93,12 +93,22 @@ def round_spots(blocks: Image, empty: Image, block_size: float) -> list[Found]:
     if not len(places):
         return []
     heights = smooth[places[:, 1], places[:, 0]]
-    around = np.median(np.abs(sample(smooth, places[:, None] + _ring(3 / block_size))), axis=1)
+    ring = np.abs(sample(smooth, places[:, None] + _ring(3 / block_size)) / heights[:, None])
+    ridge = np.minimum(ring[:, :16], ring[:, 16:]).max(axis=1) > 0.7
+    kept = (np.median(ring, axis=1) < 0.4) & ~ridge
     return [
-        Found(Shape(float(x), float(y), 1.5 / block_size), float(height))
-        for (x, y), height, rim in zip(places, heights, around, strict=True)
-        if rim < 0.4 * abs(height)
+        Found(Shape(x, y, 1.5 / block_size), height)
+        for (x, y), height in zip(places[kept].tolist(), heights[kept].tolist(), strict=True)
     ]
+
+
+def lone(specks: Image, places: Image, pixel_size: float) -> Image:
+    """Which peaks run on in no direction, and so are no part of a line, a hair or a blob."""
+    if not len(places):
+        return np.zeros(0, bool)
+    rings = [sample(specks, places[:, None] + _ring(mm / pixel_size)) for mm in (0.4, 0.7, 1.0, 1.3)]
+    runs = np.sort(rings, axis=0)[:2].mean(axis=0).max(axis=1)
+    return np.asarray(runs < np.maximum(0.35 * specks[places[:, 1], places[:, 0]], 1.6))
 
 
 def _within(mask: Image, shape: Shape) -> bool:
@@ -120,13 +130,9 @@ def _points(observer: Observer, point: Shape, least: float, *, alone: bool) -> l
     """With ``alone``, only those that are no part of a line or a disk."""
     pixel_size, response = observer.spectrum.pixel_size, observer.everywhere(point)
     places = peaks(response, least, radius=max(1, round(0.15 / pixel_size)))[:10_000]
+    if alone:
+        places = places[lone(response, places, pixel_size)]
     heights = response[places[:, 1], places[:, 0]]
-    if alone and len(places):
-        rings = [sample(response, places[:, None] + _ring(mm / pixel_size)) for mm in (0.4, 0.7, 1.0, 1.3)]
-        lone = (
-            np.sort(rings, axis=0)[:2].mean(axis=0).max(axis=1) < 0.35 * heights
-        )  # it runs on in no direction
-        places, heights = places[lone], heights[lone]
     return [
         Found(point.moved(*summit(response, x, y)), height)
         for (x, y), height in zip(places.tolist(), heights.tolist(), strict=True)

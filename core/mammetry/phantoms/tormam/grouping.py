@@ -104,19 +104,19 @@ def cluster(points: list[Found], doubt: float = 1.0) -> list[Found]:
     if len(points) < _LEAST_SURE:
         return []
     places, heights = _places(points), np.array([point.visibility for point in points])
-    sure = heights >= _SURE
+    sure, plain = heights >= _SURE, heights > _SURE + 1
     core = np.linalg.norm(places[:, None] - places, axis=2) < _CLUSTER_MM
     core = core[(core @ (1 + 3 * sure)).argmax()]
     core = np.linalg.norm(places - places[core].mean(axis=0), axis=1) < _CLUSTER_MM
     faint = not (core & sure).any() or np.median(heights[core & sure]) < _SURE + 2
     if faint and core @ (1 + 1.5 * sure) >= _LEAST_FAINT * doubt:
         kept = core
-    elif np.count_nonzero(core & sure) >= _LEAST_SURE * doubt:
+    elif np.count_nonzero(core & sure) >= _LEAST_SURE * (1 if (core & plain).sum() > 1 else doubt):
         kept = core & sure
     else:
         return []
     distances = np.linalg.norm(places - places[kept].mean(axis=0), axis=1)
-    kept |= (heights > _SURE + 1) & (distances < 3 * np.median(distances[kept]))
+    kept |= plain & (distances < 3 * np.median(distances[kept]))
     kept &= heights < 3 * np.median(heights[kept])
     return [points[index] for index in np.flatnonzero(kept)]
 

@@ -20,11 +20,14 @@ _LEAST_TISSUE_MM2 = 1500.0
 _SOUND_EXPOSURE = 0.9
 
 
-def relative_response(reading: Reading) -> float:
-    """How plainly the groups show, against the enrolment films: the median over those that do show."""
-    responses = [group.response for group in reading.groups]
+def relative_response(reading: Reading, kind: str | None = None) -> float:
+    """How plainly the groups show, against the enrolment films: the median over those that do show.
+
+    It is 0 if none does, or if fewer than three of the ``kind`` that is asked for do.
+    """
+    responses = [group.response for group in reading.groups if kind in (None, group.group.kind)]
     ratios = [seen / enrolled for seen, enrolled in responses if seen > SEEN]
-    return float(np.median(ratios)) if ratios else 0.0
+    return float(np.median(ratios)) if len(ratios) >= (3 if kind else 1) else 0.0
 
 
 def check_identity(reading: Reading, fit: Fit) -> None:
@@ -69,18 +72,19 @@ def _strayed(group: GroupReading, ratio: float) -> bool:
 
 
 def _disks_moved(reading: Reading) -> bool:
-    """Whether the plain round spots are mostly where none was enrolled, and the enrolled disks are gone."""
+    """Whether plain round spots lie where none was enrolled, and the plainest enrolled disks are gone."""
     plate = reading.plate
-    disks = [group for group in reading.groups if group.group.kind == "disk"]
-    present = sum(np.count_nonzero(group.visibilities > SEEN) for group in disks)
-    measured = sum(np.count_nonzero(np.isfinite(group.visibilities)) for group in disks)
+    disks = [group for group in reading.groups if group.group.kind == "disk" and group.response[1]]
+    plainest = sorted(disks, key=lambda group: -group.response[1])[:3]
+    present = sum(np.count_nonzero(group.visibilities > SEEN) for group in plainest)
+    measured = sum(np.count_nonzero(np.isfinite(group.visibilities)) for group in plainest)
     places = np.array([shape[:2] for group in reading.groups for shape in group.shapes]).reshape(-1, 2)
     strangers = sum(
         spot.visibility > 0
         and np.all(np.hypot(*(places - np.multiply(spot.shape[:2], plate.side)).T) * plate.pixel_size > 1.5)
         for spot in reading.spots
     )
-    return bool(strangers >= max(5, present) and present < measured / 2)
+    return bool(strangers >= 5 and present < measured / 2)
 
 
 def _particles_moved(reading: Reading, ratio: float) -> bool:
@@ -102,4 +106,4 @@ def _particles_moved(reading: Reading, ratio: float) -> bool:
         centre = places.mean(axis=0)
         circles.append(Shape(*centre, max(np.hypot(*(places - centre).T).max(), 4 / plate.pixel_size)))
     others = [shape for group in reading.groups if group not in absent for shape in group.shapes]
-    return any(len(crowd) for crowd in crowds(reading.specks, plate, circles, others))
+    return any(len(crowd) for crowd in crowds(reading.specks, plate, circles, others, chance=1e-6))

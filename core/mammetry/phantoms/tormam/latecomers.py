@@ -12,8 +12,11 @@ from mammetry.visibility.shapes import Shape
 _REACH_MM = 6.5
 
 
-def latecomers(reading: Reading) -> dict[int, Group]:
-    """By their place in the reading, the groups without enrolled particles that now have some."""
+def latecomers(reading: Reading, most: float) -> dict[int, Group]:
+    """By their place in the reading, the groups without enrolled particles that now have some.
+
+    Particles with a d' over ``most`` on this film would have been found at enrolment, so they are dirt.
+    """
     plate, pose = reading.plate, reading.pose
     bare = {
         index: group
@@ -26,13 +29,13 @@ def latecomers(reading: Reading) -> dict[int, Group]:
     known = [shape for group in reading.groups for shape in group.shapes]
     groups = {}
     for (index, group), crowd in zip(
-        bare.items(), crowds(reading.specks, plate, circles, known), strict=True
+        bare.items(), crowds(reading.specks, plate, circles, known, chance=1e-4), strict=True
     ):
         places = (pose.to_phantom(np.add(speck[:2], (plate.left, plate.top))) for speck, _ in crowd)
         members = cluster(
             [Found(Shape(x, y, 0), height) for (x, y), (_, height) in zip(places, crowd, strict=True)]
         )
-        if members:
-            details = details_of(members, "particles", group.group.name)
+        details = details_of(members, "particles", group.group.name)
+        if details and np.mean([detail.visibility for detail in details]) < most:
             groups[index] = group.group.model_copy(update={"details": details})
     return groups

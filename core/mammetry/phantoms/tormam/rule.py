@@ -18,6 +18,8 @@ from mammetry.visibility.index import Sightings, quality_index, relative_visibil
 
 _LEAST_GROUPS = 3
 _MOST_MARKS = 1000
+_SURELY_ENROLLED = 5.5
+"""On the enrolment films' average, a group of particles with this d' is always found."""
 
 
 def measure_tormam(
@@ -27,11 +29,14 @@ def measure_tormam(
     check_identity(reading, fit)
     share = {source.fingerprint: source.share for source in phantom.sources}.get(fingerprint(film.pixels), 0)
     ratio = relative_response(reading)
-    if late := latecomers(reading):
+    if late := latecomers(reading, _SURELY_ENROLLED * ratio / phantom.films**0.5):
         with_late = [late.get(index, group) for index, group in enumerate(phantom.groups)]
         reading = read(film.pixels, fit.sign, reading.pose, with_late, phantom.landmarks)
     groups = [group.unflattered(1 if index in late else share) for index, group in enumerate(reading.groups)]
-    faults = [_fault(group, ratio) for group in groups]
+    faults = [
+        None if index in late else _fault(group, relative_response(reading, group.group.kind) or ratio)
+        for index, group in enumerate(groups)
+    ]
     measured = [group for group, why in zip(groups, faults, strict=True) if not why]
     if sum(bool(group.shapes) for group in measured) < _LEAST_GROUPS:
         raise outside_field()
@@ -65,7 +70,7 @@ def measure_tormam(
             for score in scores
             if score.not_measured
         ],
-        notes=phantom.notes + _outgrown(phantom, ratio),
+        notes=phantom.notes + _outgrown(phantom, ratio) + _resized(film, reading),
         pose=reading.pose,
     )
 
@@ -78,7 +83,7 @@ def _fault(group: GroupReading, ratio: float) -> str | None:
     if not group.on_plate and (lost or not group.shapes):
         return "it is outside the field"
     due = ratio * group.expected
-    too_plain = np.count_nonzero(group.visibilities > 3 * due + 8) > (len(due) / 2 if particles else 0)
+    too_plain = np.count_nonzero(group.visibilities > 1.6 * due + 5) > (len(due) / 2 if particles else 0)
     lifted = group.lift > 1.5 + 0.1 * due.max(initial=0)
     return "something covers it" if lost or too_plain or lifted else None
 
@@ -101,6 +106,13 @@ def _outgrown(phantom: Phantom, ratio: float) -> list[str]:
     return [
         "This film is much better than the enrolment films. Enrol from films like it to grade every detail."
     ]
+
+
+def _resized(film: Film, reading: Reading) -> list[str]:
+    size = reading.pose.pixels_per_mm * film.require_pixel_size()
+    if 0.87 < size < 1.15:
+        return []
+    return [f"The phantom is {size:.2f} times its enrolled size. Unless magnified, the pixel size is wrong."]
 
 
 def _ungraded(reading: Reading, group: GroupReading, why: str | None) -> GroupScore:

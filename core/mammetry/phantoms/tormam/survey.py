@@ -1,6 +1,6 @@
 """Looking over a phantom's plate at enrolment: on the first film alone, then on the average of them all."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -56,13 +56,21 @@ def first_view(film: Film, clicks: Sequence[Click] | None) -> tuple[View, int]:
         plate.drop(~cover(circles, plate.zone_blocks.shape, 0))
     blocks = block_means(plate.flat, plate.side)
     spots = round_spots(blocks, plate.empty_blocks, block) if plate.empty_blocks.any() else []
-    keys = [(plate.zone_blocks[int(y), int(x)], 1 if height > 0 else -1) for (x, y, *_), height in spots]
-    if not (votes := Counter(key for key in keys if key[0])):
+    zones = plate.zone_blocks * grow(plate.zone_blocks > 0, -3 / block)  # an edge's fringe is no disk
+    keys = [(zones[int(y), int(x)], 1 if height > 0 else -1) for (x, y, *_), height in spots]
+    votes: dict[tuple[int, int], float] = defaultdict(float)
+    for key, spot in zip(keys, spots, strict=True):
+        if key[0]:
+            votes[key] += (
+                min(np.log(abs(spot.visibility) / 6), 2) ** 2
+            )  # mottle makes many barely plain spots
+    if not votes:
         raise nothing_to_enrol()
-    (zone, sign), _ = votes.most_common(1)[0]
+    zone, sign = max(votes, key=votes.__getitem__)
     disks = [spot.shape for spot, key in zip(spots, keys, strict=True) if key == (zone, sign)]
-    step = np.median([abs(cv2.medianBlur(blocks, 3)[int(disk.y), int(disk.x)]) for disk in disks])
-    labels = grow(np.abs(cv2.medianBlur(blocks, 3)) > 8 * step + 2, 3 / block)
+    levels = np.abs(cv2.medianBlur(blocks, 3))
+    step = np.median([levels[int(disk.y), int(disk.x)] for disk in disks])
+    labels = grow(levels > 8 * step + 2, 3 / block)
     plate.drop(labels | (plate.zone_blocks != zone))
     return _trimmed(plate, sign), sign
 
