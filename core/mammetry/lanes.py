@@ -21,7 +21,10 @@ from numba.extending import models, overload, register_model
 Lanes = Any
 Rows = Any
 
-intrinsic: Any = extending.intrinsic  # its stub describes the typing function, and not the compiled one
+
+def intrinsic(typing: Callable[..., Any]) -> Any:
+    """numba's decorator, whose own annotation describes the typing function and not the compiled one."""
+    return extending.intrinsic(prefer_literal=True)(typing)
 
 
 class _Lanes(types.Type):
@@ -40,14 +43,14 @@ class _Rows(types.Type):
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))  # type: ignore[no-untyped-call]
 
 
 @register_model(_Rows)
 class _RowsModel(models.StructModel):
     def __init__(self, manager: Any, rows: _Rows) -> None:
         members = [("owner", types.MemInfoPointer(types.byte)), ("first", types.CPointer(rows.row))]
-        super().__init__(manager, rows, members)
+        super().__init__(manager, rows, members)  # type: ignore[no-untyped-call]
 
 
 def _vector(context: Any, builder: Any, value: Any, source: Any, target: _Lanes) -> Any:
@@ -65,7 +68,7 @@ def _width(width: Any) -> int:
     return int(width.width if isinstance(width, _Lanes) else width.literal_value)
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def zeros(_: Any, like: Any, width: Any) -> Any:
     """Lanes of the element type of ``like``, which is an array or a scalar type."""
     lanes = _Lanes(like.dtype, _width(width))
@@ -88,7 +91,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, lanes: _Lane
     return builder.bitcast(builder.gep(data, [args[1]]), context.get_value_type(lanes).as_pointer())
 
 
-@intrinsic(prefer_literal=True)
+@intrinsic
 def load(_: Any, array: Any, start: Any, width: Any) -> Any:
     """``width`` values of a contiguous array, from the flat index ``start``."""
     lanes = _Lanes(array.dtype, _width(width))

@@ -36,28 +36,27 @@ def explanation_figure(
     explanation: Explanation, bands: Sequence[float] = (), places: Sequence[Place] = ()
 ) -> Figure:
     figure = Figure(figsize=(13 if places else 9.5, 8), dpi=110, layout="constrained")
-    layout = [["view 0", "example", "plan"], ["view 1", "other", "curve"]]
-    axes = figure.subplot_mosaic([row if places else row[1:] for row in layout])
+    axes = figure.subplot_mosaic("0ep;1oc" if places else "ep;oc")
     figure.suptitle(
         f"Distance {explanation.distance:.3f} by {explanation.method}, "
         f"with {explanation.fraction:.0%} of the example matched",
         fontsize="x-large",
     )
     for n, (place, name) in enumerate(zip(places, ("Example", "Other pixel"), strict=False)):
-        _view(axes[f"view {n}"], place, name)
+        _view(axes[str(n)], place, name)
 
     example, other = np.array(explanation.example), np.array(explanation.other)
     degrees = 180 * explanation.rotation / example.shape[1]
     for name, signature, colours, title in (
-        ("example", example, "Blues", "Example's signature"),
-        ("other", other, "Oranges", "Other's signature" + (f", turned back {degrees:g}°" if degrees else "")),
+        ("e", example, "Blues", "Example's signature"),
+        ("o", other, "Oranges", "Other's signature" + (f", turned back {degrees:g}°" if degrees else "")),
     ):
         image = axes[name].imshow(signature, colours, vmin=0, vmax=max(example.max(), other.max()) or 1)
         figure.colorbar(image, label="Grey levels", shrink=0.8)
         _grid(axes[name], example.shape, bands, title)
-    _plan(axes["plan"], explanation, example.shape)
-    _grid(axes["plan"], example.shape, bands, "Transport plan")
-    _curve(axes["curve"], explanation)
+    _plan(axes["p"], explanation, example.shape)
+    _grid(axes["p"], example.shape, bands, "Transport plan")
+    _curve(axes["c"], explanation)
     return figure
 
 

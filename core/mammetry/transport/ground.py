@@ -22,4 +22,5 @@ def ground_costs(shape: tuple[int, ...], sources: NDArray[np.intp], targets: NDA
     """The cost from each of ``sources`` to each of ``targets``, which are flat indices into ``shape``."""
     orientations = shape[1]
     climbs = sources[:, None] // orientations - targets // orientations
-    return step_costs(*shape)[np.abs(climbs), (sources[:, None] - targets) % orientations]
+    turns = (sources[:, None] - targets) % orientations
+    return np.asarray(step_costs(*shape)[np.abs(climbs), turns])

@@ -22,7 +22,7 @@ def take(signatures: NDArray[Any], run: Run) -> NDArray[Any]:
     extent = steps @ np.subtract(signatures.shape, 1) + 1
     memory = as_strided(signatures, (extent,), (signatures.itemsize,), writeable=False)
     planes = np.add.outer(np.arange(scales) * steps[-2], np.arange(orientations) * steps[-1]).ravel()
-    offsets = sum(place * step for place, step in zip(places, steps[:-2], strict=True))
+    offsets = steps[:-2] @ np.array(places)
     return _gather(memory, planes, offsets).T
 
 

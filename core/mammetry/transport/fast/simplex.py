@@ -11,9 +11,11 @@ from numba import njit
 from numpy.typing import NDArray
 
 from mammetry.lanes import load, minimum, spread, store, where, zeros
-from mammetry.transport.ground import ROUNDING, Floats
+from mammetry.transport.ground import Floats
 
 _WIDTH = 8
+_TOLERANCE = 1e-10
+"""A smaller saving on a unit of mass may be rounding error in the potentials."""
 _VECTORS_PRICED = 48
 """How much of the cost matrix is searched for each entering arc."""
 
@@ -56,7 +58,7 @@ def least_cost(costs: Floats, needs: Floats, stocks: Floats, prices: Floats) -> 
     batch = min(rows, 1 + _VECTORS_PRICED * _WIDTH // padded)
     row = unprofitable = 0
     while unprofitable < rows:
-        best, place = spread(-ROUNDING, zero), zero
+        best, place = spread(-_TOLERANCE, zero), zero
         for _ in range(batch):
             row = row + 1 if row + 1 < rows else 0
             for at in range(0, padded, _WIDTH):
@@ -64,7 +66,7 @@ def least_cost(costs: Floats, needs: Floats, stocks: Floats, prices: Floats) -> 
                 reduced -= potential[padded + row]
                 place, best = where(best > reduced, row * padded + at, place), minimum(best, reduced)
         unprofitable += batch
-        if spread(-ROUNDING, zero) > best:
+        if spread(-_TOLERANCE, zero) > best:
             store(found, 0, best)
             store(found, _WIDTH, place)
             lane = 0
