@@ -135,6 +135,10 @@ def test_dirt_over_a_group_earns_it_no_grade(ours, usual, thing, strength):
     assert all(group in (None, [0]) for group in grades(result, "particles"))
 
 
+def test_a_badly_blurred_film_is_scored_low_and_not_taken_for_another_copy(ours, usual):
+    assert ours.score(blur=0.3).quality_index < 0.65 * usual.quality_index
+
+
 def test_an_eight_bit_export_is_scored(ours, usual):
     stored = ours.expose().film.stored
     density = np.log(stored.max() / stored)

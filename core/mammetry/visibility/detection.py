@@ -21,7 +21,7 @@ _MOST_CANDIDATES = 150
 _SHORE_MM = 2.0
 """Whatever lies beyond the plate may reach this far onto it."""
 _SECTOR = 11
-_PLAIN = 8.0
+PLAIN = 8.0
 
 
 class Sizes(NamedTuple):
@@ -64,7 +64,7 @@ def detect(
                 for view in (observer, with_lines) if kind == "disk" else (observer,):
                     _wipe(view, shape, margin)
     # A faint line or disk may really be a cluster of particles, so only the plain ones are kept out.
-    plain = [item for items in found.values() for item in items if item.visibility > _PLAIN]
+    plain = [item for items in found.values() for item in items if item.visibility > PLAIN]
     taken = cover((item.shape for item in plain), flat.shape, 3 * margin)
     found["point"] = _points(Observer(flat * ~taken, spectrum), point, THRESHOLDS["point"], alone=False)
     if found["disk"]:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from mammetry.phantoms.phantom import Detail
 from mammetry.phantoms.regions import GROUPS, Click
 from mammetry.phantoms.tormam.design import DESIGN, Design
-from mammetry.visibility.detection import THRESHOLDS, Found
+from mammetry.visibility.detection import PLAIN, THRESHOLDS, Found
 from mammetry.visibility.flattery import flattery
 
 _CLUSTER_MM = 5.0
@@ -35,7 +35,12 @@ def assign(found: dict[str, list[Found]], clicks: list[Click]) -> list[list[Foun
 
 def propose_clicks(found: dict[str, list[Found]]) -> list[Click]:
     """A click in the middle of each group, named in order of visibility."""
-    groups = {kind: _neighbourhoods(found[d.shape], d.count) for kind, d in DESIGN.items() if d.count}
+    sure = _places([point for point in found["point"] if point.visibility >= _SURE])
+    groups = {
+        kind: _neighbourhoods([item for item in found[design.shape] if not _among(item, sure)], design.count)
+        for kind, design in DESIGN.items()
+        if design.count
+    }
     solid = [
         item.shape.spread(21) for own in groups.values() for group in own if len(group) > 2 for item in group
     ]
@@ -79,6 +84,12 @@ def details_of(members: list[Found], kind: str, name: str) -> list[Detail]:
 
 def _places(items: list[Found]) -> NDArray[np.float64]:
     return np.array([(item.shape.x, item.shape.y) for item in items]).reshape(-1, 2)
+
+
+def _among(item: Found, points: NDArray[np.float64]) -> bool:
+    """Whether a faint line or disk lies among particles, which may be all there is to it."""
+    near = np.linalg.norm(points[:, None] - item.shape.spread(9), axis=2).min(axis=1) < 2
+    return item.visibility < PLAIN and np.count_nonzero(near) >= _LEAST_SURE
 
 
 def _share_out(

@@ -67,8 +67,10 @@ def _other(cause: str) -> FilmRejected:
 
 
 def _strayed(group: GroupReading, ratio: float) -> bool:
-    expected = ratio * group.response[1]
-    return group.stray is not None and group.stray.height > 0.6 * expected > 0.75 * group.response[0]
+    """Whether a group of filaments or disks shows in full a little way from its place, and not at it."""
+    if group.stray is None or group.group.kind == "particles":
+        return False
+    return group.stray.height > 0.6 * ratio * group.response[1] > 0.75 * group.response[0]
 
 
 def _disks_moved(reading: Reading) -> bool:
@@ -96,6 +98,7 @@ def _particles_moved(reading: Reading, ratio: float) -> bool:
         if group.group.kind == "particles"
         and group.response[1] > 0
         and np.nanmedian(group.visibilities / group.expected) < max(_MISSING * ratio, 0.05)
+        and np.nanmedian(group.visibilities) < 1  # much blur leaves little of them, but not nothing
     ]
     if not absent:
         return False

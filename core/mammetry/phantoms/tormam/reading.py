@@ -158,7 +158,8 @@ def read(film: Image, sign: int, pose: Pose, groups: Sequence[Group], landmarks:
     for group, own, stray in zip(groups, shapes, strays, strict=True):
         click = plate.inside(pose.to_film((group.x, group.y)))
         visibilities = np.array([_visibility(observer, plate, shape) for shape in own])
-        on_plate = all(plate.at(plate.zone_blocks, *place[:2]) for place in own or [click])
+        spread = np.concatenate([shape.spread(12) for shape in own] or [[click]])
+        on_plate = all(plate.at(plate.zone_blocks, x, y) for x, y in spread.tolist())
         places = np.array([[shape[:2] for shape in own] or [click]])
         lift = float(np.abs(sample(plate.flat, places) - sample(observer.image, places)).max())
         readings.append(GroupReading(group, click, own, visibilities, on_plate, lift, stray))

@@ -85,7 +85,11 @@ def _fault(group: GroupReading, ratio: float) -> str | None:
     due = ratio * group.expected
     too_plain = np.count_nonzero(group.visibilities > 1.6 * due + 5) > (len(due) / 2 if particles else 0)
     lifted = group.lift > 1.5 + 0.1 * due.max(initial=0)
-    return "something covers it" if lost or too_plain or lifted else None
+    # A blob raises the plate round it about as much as it feigns particles. Real ones hardly raise it.
+    feigned = (
+        particles and len(due) > 0 and not lost and 1.5 < np.nanmean(group.visibilities) < 3 * group.lift
+    )
+    return "something covers it" if lost or too_plain or lifted or feigned else None
 
 
 def _marks(reading: Reading) -> list[Mark]:
