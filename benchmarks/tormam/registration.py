@@ -28,6 +28,7 @@ CONDITIONS: dict[str, dict[str, Any]] = {
     "edges cut off": {"field": (100, 190), "angle": 4, "mirrored": False, "shift": (3, 8)},
     "5% of the dose": {"dose": 0.05},
     "three times the blur": {"blur": 0.18},
+    "five times the blur": {"blur": 0.3},
 }
 
 

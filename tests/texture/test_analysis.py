@@ -46,6 +46,16 @@ def test_an_empty_region_has_no_excess_whatever_its_size(side, neighbours):
     assert np.mean([result.segmented.mean() for result in results]) < 0.002
 
 
+def test_few_grey_levels_do_not_pass_for_texture():
+    offsets = np.random.default_rng(0).uniform(0, 3, (12, 9, 1, 1))
+    fine = [noise(seed) / 10 + offset + 0.15 * RAMP for seed, offset in enumerate(offsets)]
+    smooth, rounded = (
+        np.linalg.norm([analysed(tiles).features["delta_plus_excess"] for tiles in each])
+        for each in (fine, np.rint(fine))
+    )
+    assert rounded < 2 * smooth
+
+
 def test_a_brightness_slope_changes_nothing():
     sloped = noise() + 40 * RAMP + 25 * RAMP[:, None] + 80 * np.arange(9)[:, None, None]
     assert analysed(sloped, 150).features == pytest.approx(analysed(noise(), 150).features, rel=0.01)

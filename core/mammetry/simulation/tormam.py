@@ -5,6 +5,7 @@ the seed, so that nothing tested on them can lean on one layout.
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -91,7 +92,7 @@ def _filaments(random: Generator, style: str) -> Iterator[tuple[complex, float]]
     """The middles and angles of four filaments."""
     steps = np.arange(4) - 1.5
     wobble = random.uniform(-5, 5, 4)
-    middles: Places
+    middles: NDArray[Any]
     if style == "fan":
         angles = steps * random.uniform(22, 32) + wobble
         middles = random.uniform(6, 7) * np.exp(1j * np.radians(angles))

@@ -40,7 +40,7 @@ def analyse(region: NDArray[Any], neighbours: Sequence[NDArray[Any]]) -> Texture
     """
     if len(neighbours) < tiles.LEAST_TILES or min(region.shape) < _LEAST_SIDE:
         raise ValueError(f"texture needs {tiles.LEAST_TILES} neighbours, {_LEAST_SIDE} pixels or more a side")
-    flat = tiles.flatten(np.array([region, *neighbours], np.float32))
+    flat = tiles.flatten(tiles.dither(np.array([region, *neighbours], np.float32)))
     around = tiles.plain(flat[1:])
     noise = float(around.std()) or 1.0
     levels, levels_around = tiles.quantise(flat[0], noise), tiles.quantise(around, noise)

@@ -13,6 +13,16 @@ GREY_RANGE = (-4.0, 12.0)
 LEAST_TILES = 2
 
 
+def dither(tiles: Tiles) -> Tiles:
+    """Spread each value over its grey level, in the same way every time.
+
+    On a film with few grey levels to its noise, each tile would otherwise fill its own comb of the 64.
+    """
+    steps = np.diff(np.unique(tiles[0]))
+    spread = np.random.default_rng(0).random(tiles.shape, np.float32)
+    return np.asarray(tiles + spread * np.median(steps), np.float32) if steps.size else tiles
+
+
 def flatten(tiles: Tiles) -> Tiles:
     """Take a plane out of each tile. Brightness slopes, such as the heel effect, would pass for texture."""
     flat = tiles - _planes(tiles)
