@@ -79,7 +79,7 @@ def processor_seconds(process: Process) -> float:
 
 def costs(count: int) -> None:
     """Each job is uploaded, long-polled and fetched. A part saturates when its cost fills one core."""
-    shot = expose(0)
+    shot, films = expose(0), [expose(seed + 1).dicom() for seed in range(count)]
     with deployment(True, matching_slots=0) as (stack, (redis, minio, postgres)):
         phantoms.add(stack.service, "tormam", enrol(shot.film, shot.regions_csv()))
         parts = {
@@ -92,25 +92,26 @@ def costs(count: int) -> None:
         send = partial(stack.send, analysis="score", phantom="tormam")
         stack.result(send(shot.dicom()))
         before = {name: processor_seconds(process) for name, process in parts.items()}
-        for seed in range(count):
-            stack.result(send(expose(seed + 1).dicom()))
+        for film in films:
+            stack.result(send(film))
         used = {name: (processor_seconds(process) - before[name]) / count for name, process in parts.items()}
     header(
         "Scoring a 27 MB film",
         "Processor ms a job",
         "Jobs a second on one core",
         "Busy worker cores that fill it",
+        "The same, if a job took 5 s",
     )
     for name, cost in used.items():
         cost = max(cost, 0.01 / count)  # the resolution of the kernel's count
-        row(name, f"{1000 * cost:.1f}", f"{1 / cost:.0f}", f"{used['Worker'] / cost:.0f}")
+        row(name, f"{1000 * cost:.1f}", f"{1 / cost:.0f}", f"{used['Worker'] / cost:.0f}", f"{5 / cost:.0f}")
 
 
 @click.command(help=__doc__)
 @quick_option
 def main(quick: bool) -> None:
     listing((1000, 2000) if quick else (1000, 100_000))
-    costs(2 if quick else 30)
+    costs(2 if quick else 20)
 
 
 if __name__ == "__main__":

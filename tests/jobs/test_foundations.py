@@ -18,6 +18,7 @@ from mammetry_workers.database import Database
 from mammetry_workers.database.migrate import current_revision, migrate, newest_revision
 from mammetry_workers.database.schema import all_tables
 from mammetry_workers.errors import NotFound, Unavailable
+from mammetry_workers.jobs import tables, trash
 from mammetry_workers.runners import child
 from mammetry_workers.service import Service
 from mammetry_workers.settings import Settings
@@ -142,3 +143,17 @@ def test_a_read_only_install_gets_a_cache_that_it_can_write(tmp_path, monkeypatc
 def test_every_setting_is_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
     assert set(re.findall(r"MAMMETRY_(\w+)", manual)) == {name.upper() for name in Settings.model_fields}
+
+
+def test_a_transaction_that_raises_writes_nothing_and_a_snapshot_sees_one_moment(any_service):
+    def discard_then_fail():
+        with any_service.database.write() as tx:
+            trash.discard(tx, "jobs/a")
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        discard_then_fail()
+    with any_service.database.snapshot() as moment:
+        assert moment.execute(sa.select(tables.trash)).all() == []
+        send(any_service)
+        assert moment.execute(sa.select(tables.jobs)).all() == []

@@ -45,6 +45,8 @@ def test_filters(any_service):
     for only in [{"analysis": "score"}, {"phantom": "flat"}, {"film": new.film}, {"since": hour_ago}]:
         assert listed(any_service, **only) == [new.id]
     assert listed(any_service, state="queued", analysis="score") == []
+    assert listed(any_service, state="queued", analysis="match", source="c-store") == [old.id]
+    assert listed(any_service, state="cancelled", film=new.film) == [new.id]
     assert len(listed(any_service, since="0001-01-01T00:00+14:00", until="9999-12-31T23:59-12:00")) == 2
     assert abs(new.created_at - datetime.now(UTC)) < timedelta(minutes=10)
 

@@ -46,8 +46,7 @@ class Database:
     def write(self) -> Iterator[sa.Connection]:
         """A transaction, on disk when the block ends."""
         with self._one_writer, self.read() as tx, tx.begin():
-            if self.is_sqlite:
-                tx.exec_driver_sql("BEGIN IMMEDIATE")
+            tx.exec_driver_sql("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             yield tx
 
     @contextmanager
@@ -57,7 +56,7 @@ class Database:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
             else:
-                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                connection.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ")
                 connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
             yield connection
 
@@ -106,6 +105,7 @@ def _postgresql(url: sa.URL) -> sa.Engine:
     return sa.create_engine(
         url.set(drivername="postgresql+pg8000").difference_update_query(["sslmode", "sslrootcert"]),
         connect_args=options,
+        isolation_level="AUTOCOMMIT",  # so that a read costs no BEGIN and ROLLBACK
         pool_size=5,
         max_overflow=15,
         pool_timeout=_PATIENCE,

@@ -1,4 +1,4 @@
-"""Reading jobs. Every query is answered from an index, however many jobs there are."""
+"""Reading jobs, from indexes, so that it is as quick however many there are."""
 
 import json
 import time
@@ -40,7 +40,7 @@ def wait(service: Service, job_id: str, seconds: float) -> Job:
         with service.database.read() as connection:
             if connection.scalar(_STATE, {"id": job_id}) not in UNFINISHED:
                 break
-        time.sleep(min(max(waited / 30, 0.015), 0.25, seconds - waited))
+        time.sleep(min(max(waited / 15, 0.02), 0.25, seconds - waited))
     return get(service, job_id)
 
 
@@ -48,12 +48,12 @@ def page(service: Service, only: JobFilter | None = None, limit: int = 50, curso
     """Jobs, newest first. ``cursor`` is the ``next`` of the page before."""
     if not 1 <= limit <= MAX_PAGE:
         raise InvalidRequest("invalid_limit", f"A page holds 1 to {MAX_PAGE} jobs.")
-    query = sa.select(jobs).where(*_conditions(only or JobFilter()))
+    query = sa.select(jobs)
     if cursor:
         query = query.where(sa.tuple_(jobs.c.created_at, jobs.c.number) < _position(cursor))
     query = query.order_by(jobs.c.created_at.desc(), jobs.c.number.desc()).limit(limit + 1)
     with service.database.read() as connection:
-        rows = connection.execute(query).all()
+        rows = connection.execute(query.where(*_conditions(connection, only or JobFilter()))).all()
         items = describe(connection, rows[:limit])
     last = rows[limit - 1] if len(rows) > limit else None
     return Page(items=items, next=last and f"{(last.created_at - _EPOCH) // _MICROSECOND}-{last.number}")
@@ -118,8 +118,15 @@ def _progress(connection: sa.Connection, job_ids: list[str]) -> dict[str, float]
     return progress
 
 
-def _conditions(only: JobFilter) -> list[sa.ColumnElement[bool]]:
-    conditions = [jobs.c[name] == value for name in LISTED_BY if (value := getattr(only, name)) is not None]
+def _conditions(connection: sa.Connection, only: JobFilter) -> list[sa.ColumnElement[bool]]:
+    wanted = {name: value for name in LISTED_BY if (value := getattr(only, name)) is not None}
+    indexed = set(wanted)
+    if connection.dialect.name == "sqlite" and len(wanted) + (only.film is not None) > 1:
+        # SQLite does not know which value is rare, so it is left no index but the best.
+        indexed = (
+            set() if only.film else {min(wanted, key=lambda name: _some(connection, name, wanted[name]))}
+        )
+    conditions = [(jobs.c[name] if name in indexed else jobs.c[name] + "") == wanted[name] for name in wanted]
     if only.film is not None:
         conditions.append(
             jobs.c.id.in_(sa.select(job_films.c.job_id).where(job_films.c.film_id == only.film))
@@ -129,6 +136,12 @@ def _conditions(only: JobFilter) -> list[sa.ColumnElement[bool]]:
     if only.until:
         conditions.append(jobs.c.created_at < _bounded(only.until))
     return conditions
+
+
+def _some(connection: sa.Connection, name: str, value: str) -> int:
+    """How many jobs have this value, counting no further than is quick."""
+    first = sa.select(jobs.c[name]).where(jobs.c[name] == value).limit(5000).subquery()
+    return connection.execute(sa.select(sa.func.count()).select_from(first)).scalar_one()
 
 
 def _bounded(moment: datetime) -> datetime:
