@@ -72,7 +72,7 @@ def score_films(
     folders: Sequence[Path | None] | None = None,
     pdf: bool = False,
 ) -> Iterator[tuple[str, Score | FilmRejected]]:
-    """Each film with its outcome. One phantom is taken as given; with none or several, each film is recognised."""
+    """Each film with its outcome. With no phantom or with several, each film is recognised."""
     check_pixel_size(pixel_size)
     loaded = [load_phantom(phantom) for phantom in phantoms]
     task = _Task(
@@ -99,8 +99,9 @@ def score_films(
 
 
 def as_json(name: str | None, outcome: Score | FilmRejected) -> dict[str, object]:
-    rejected = isinstance(outcome, FilmRejected)
-    body = {"status": "rejected", "error": outcome.to_dict()} if rejected else outcome.to_dict()
+    body: dict[str, object] = dict(outcome.to_dict())
+    if isinstance(outcome, FilmRejected):
+        body = {"status": "rejected", "error": body}
     return body if name is None else {"film": name, **body}
 
 

@@ -97,7 +97,9 @@ class Phantom(Record):
         if len(names) < len(self.groups) or not names <= known:
             raise ValueError(f"the groups are not those of a {self.kind}")
         for group in self.groups:
-            if group.kind in DESIGN and len(group.details) > (DESIGN[group.kind].count or len(group.details)):
+            if group.kind in DESIGN and len(group.details) > (
+                DESIGN[group.kind].number or len(group.details)
+            ):
                 raise ValueError(f"{group.kind} {group.name} has too many details")
             if group.signatures and len(group.signatures) != len(group.details):
                 raise ValueError(f"the signatures of {group.kind} {group.name} are not those of its details")

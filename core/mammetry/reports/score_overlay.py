@@ -48,7 +48,7 @@ def _shapes(score: Score) -> list[Shape]:
 
 def _draw_group(picture: FilmPicture, group: GroupScore, region: Region | None, colour: str) -> None:
     tops = [min(y for _, y in detail.ends or [(0, detail.y)]) - detail.radius for detail in group.details]
-    middle = float(np.mean([detail.x for detail in group.details or [group]]))
+    middle = float(np.mean([detail.x for detail in group.details] or [group.x]))
     if region:
         side = len(region.texture.perturbation)
         corners = [(0, 0), (side, 0), (side, side), (0, side), (0, 0)]

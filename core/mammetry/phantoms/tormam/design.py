@@ -10,7 +10,7 @@ class Design(NamedTuple):
     sizes: list[float]
     reach: float
     spread: float
-    count: int | None = None
+    number: int | None = None
     """Details in a group. None for particles, which are any number and graded as one."""
     length: float = 0.0
 

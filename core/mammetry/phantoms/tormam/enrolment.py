@@ -81,7 +81,7 @@ def _groups(
     groups = make_groups(found, clicks, np.array([pose.x, pose.y]) * pixel_size)
     # The first groups of each kind are plain on any fair film. If they are not there, the clicks are wrong.
     easy = [group for group in groups if group.name in "AB"]
-    whole = [group for group in groups if len(group.details) >= (DESIGN[group.kind].count or 1)]
+    whole = [group for group in groups if len(group.details) >= (DESIGN[group.kind].number or 1)]
     if len(whole) < _LEAST_GROUPS or sum(group in whole for group in easy) < 2 * len(easy) / 3:
         raise nothing_to_enrol()
     return pose, groups
@@ -109,7 +109,7 @@ def _notes(groups: list[Group]) -> list[str]:
     unplaced = [f"{kind} {name}" for kind, name in missing_groups(clicks, GROUPS["tormam"])]
     faint = []
     for group in groups:
-        count = DESIGN[group.kind].count
+        count = DESIGN[group.kind].number
         if not group.details:
             faint.append(f"{group.kind} {group.name}")
         elif count and len(group.details) < count:
@@ -139,10 +139,10 @@ def _with_references(phantom: Phantom, placed: list[Placed]) -> Phantom:
     tissues = []
     for (film, sign, pose), source in zip(placed, phantom.sources, strict=True):
         reading = read(film.pixels, sign, pose, phantom.groups, phantom.landmarks)
-        for index, group in enumerate(reading.groups):
-            visibilities[index].append(group.unflattered(source.share).visibilities)
-            if group.shapes and group.group.kind != "particles" and np.isfinite(group.visibilities).all():
-                signatures[index].append(detail_signatures(reading, group))
+        for index, each in enumerate(reading.groups):
+            visibilities[index].append(each.unflattered(source.share).visibilities)
+            if each.shapes and each.group.kind != "particles" and np.isfinite(each.visibilities).all():
+                signatures[index].append(detail_signatures(reading, each))
         if (tissue := tissue_signatures(film.pixels, sign, reading.pose, phantom.landmarks)) is not None:
             tissues.append(tissue)
 

@@ -24,11 +24,11 @@ def assign(found: dict[str, list[Found]], clicks: list[Click]) -> list[list[Foun
         if not own or not items:
             continue
         distances = np.linalg.norm(_places(items)[:, None] - [(click.x, click.y) for click in own], axis=2)
-        if design.count is None:
+        if design.number is None:
             nearest = np.where(distances.min(axis=1) <= design.reach, distances.argmin(axis=1), -1)
             groups = [cluster([items[i] for i in np.flatnonzero(nearest == n)]) for n in range(len(own))]
         else:
-            groups = _share_out(items, distances, design, design.count)
+            groups = _share_out(items, distances, design, design.number)
         members.update(zip(own, groups, strict=True))
     return [members.get(click, []) for click in clicks]
 
@@ -37,9 +37,9 @@ def propose_clicks(found: dict[str, list[Found]]) -> list[Click]:
     """A click in the middle of each group, named in order of visibility."""
     sure = _places([point for point in found["point"] if point.visibility >= _SURE])
     groups = {
-        kind: _neighbourhoods([item for item in found[design.shape] if not _among(item, sure)], design.count)
+        kind: _neighbourhoods([item for item in found[design.shape] if not _among(item, sure)], design.number)
         for kind, design in DESIGN.items()
-        if design.count
+        if design.number
     }
     solid = [
         item.shape.spread(21) for own in groups.values() for group in own if len(group) > 2 for item in group
@@ -62,14 +62,14 @@ def details_of(members: list[Found], kind: str, name: str) -> list[Detail]:
     design = DESIGN[kind]
     size = design.sizes[GROUPS["tormam"][kind].index(name)]
     heights, threshold = [member.visibility for member in members], THRESHOLDS[design.shape]
-    if design.count is None and min(heights) >= _SURE:
+    if design.number is None and min(heights) >= _SURE:
         threshold = _SURE
     excess = flattery(
         heights,
         threshold,
         freedoms=4 if design.shape == "line" else 2,
         spread=design.spread,
-        missed=None if design.count is None else design.count - len(members),
+        missed=None if design.number is None else design.number - len(members),
     )
     details = [
         Detail(
@@ -89,7 +89,7 @@ def _places(items: list[Found]) -> NDArray[np.float64]:
 def _among(item: Found, points: NDArray[np.float64]) -> bool:
     """Whether a faint line or disk lies among particles, which may be all there is to it."""
     near = np.linalg.norm(points[:, None] - item.shape.spread(9), axis=2).min(axis=1) < 2
-    return item.visibility < PLAIN and np.count_nonzero(near) >= _LEAST_SURE
+    return item.visibility < PLAIN and int(near.sum()) >= _LEAST_SURE
 
 
 def _share_out(
@@ -159,8 +159,8 @@ def _neighbourhoods(items: list[Found], count: int) -> list[list[Found]]:
             unlike = abs(np.log(items[i].visibility / items[j].visibility))
             pairs.append((gap + _NEIGHBOUR_MM * unlike, int(i), int(j)))
     group_of = [frozenset([index]) for index in range(len(items))]
-    for cost, i, j in sorted(pairs):
-        if cost < 1.4 * _NEIGHBOUR_MM and len(joined := group_of[i] | group_of[j]) <= count:
+    for cost, first, second in sorted(pairs):
+        if cost < 1.4 * _NEIGHBOUR_MM and len(joined := group_of[first] | group_of[second]) <= count:
             for index in joined:
                 group_of[index] = joined
     return [[items[i] for i in sorted(group)] for group in dict.fromkeys(group_of) if len(group) > 1]

@@ -66,9 +66,19 @@ def _other(cause: str) -> FilmRejected:
     )
 
 
+def _sure(group: GroupReading) -> bool:
+    """Whether the group was plain enough at enrolment for its details' places to be beyond doubt."""
+    return bool(np.median([detail.flattery / detail.visibility for detail in group.group.details]) < 0.06)
+
+
+def _gone(group: GroupReading, ratio: float) -> bool:
+    """Much blur leaves little of the particles, but not nothing."""
+    return bool(np.nanmedian(group.visibilities) < max(1, 0.1 * ratio * np.median(group.expected)))
+
+
 def _strayed(group: GroupReading, ratio: float) -> bool:
     """Whether a group of filaments or disks shows in full a little way from its place, and not at it."""
-    if group.stray is None or group.group.kind == "particles":
+    if group.stray is None or group.group.kind == "particles" or not _sure(group):
         return False
     return group.stray.height > 0.6 * ratio * group.response[1] > 0.75 * group.response[0]
 
@@ -92,21 +102,15 @@ def _disks_moved(reading: Reading) -> bool:
 def _particles_moved(reading: Reading, ratio: float) -> bool:
     """Whether specks crowd where a group's own particles are absent, beyond the film's dust and noise."""
     plate = reading.plate
-    absent = [
-        group
-        for group in reading.groups
-        if group.group.kind == "particles"
-        and group.response[1] > 0
-        and np.nanmedian(group.visibilities / group.expected) < max(_MISSING * ratio, 0.05)
-        and np.nanmedian(group.visibilities) < 1  # much blur leaves little of them, but not nothing
-    ]
-    if not absent:
+    particles = [group for group in reading.groups if group.group.kind == "particles" and group.response[1]]
+    # Faint groups may have been enrolled in part or by chance, so only the two plainest can tell.
+    absent = [group for group in sorted(particles, key=lambda group: group.group.name)[:2] if _sure(group)]
+    if not absent or not all(_gone(group, ratio) for group in absent):
         return False
-    absent = sorted(absent, key=lambda group: -group.response[1])[:3]
     circles = []
     for group in absent:
         places = np.array(group.shapes)[:, :2]
-        centre = places.mean(axis=0)
-        circles.append(Shape(*centre, max(np.hypot(*(places - centre).T).max(), 4 / plate.pixel_size)))
+        x, y = places.mean(axis=0)
+        circles.append(Shape(x, y, max(np.hypot(*(places - (x, y)).T).max(), 4 / plate.pixel_size)))
     others = [shape for group in reading.groups if group not in absent for shape in group.shapes]
     return any(len(crowd) for crowd in crowds(reading.specks, plate, circles, others, chance=1e-6))

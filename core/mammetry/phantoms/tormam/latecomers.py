@@ -25,7 +25,7 @@ def latecomers(reading: Reading, most: float) -> dict[int, Group]:
     }
     if not bare:
         return {}
-    circles = [Shape(*group.click, _REACH_MM / plate.pixel_size) for group in bare.values()]
+    circles = [Shape(group.click[0], group.click[1], _REACH_MM / plate.pixel_size) for group in bare.values()]
     known = [shape for group in reading.groups for shape in group.shapes]
     groups = {}
     for (index, group), crowd in zip(

@@ -158,9 +158,9 @@ def read(film: Image, sign: int, pose: Pose, groups: Sequence[Group], landmarks:
     for group, own, stray in zip(groups, shapes, strays, strict=True):
         click = plate.inside(pose.to_film((group.x, group.y)))
         visibilities = np.array([_visibility(observer, plate, shape) for shape in own])
-        spread = np.concatenate([shape.spread(12) for shape in own] or [[click]])
+        spread = np.concatenate([shape.spread(12) for shape in own] or [click[None]])
         on_plate = all(plate.at(plate.zone_blocks, x, y) for x, y in spread.tolist())
-        places = np.array([[shape[:2] for shape in own] or [click]])
+        places = np.array([own])[..., :2] if own else click[None, None]
         lift = float(np.abs(sample(plate.flat, places) - sample(observer.image, places)).max())
         readings.append(GroupReading(group, click, own, visibilities, on_plate, lift, stray))
     return Reading(pose, plate, observer, readings, lines + defects, specks, spots)

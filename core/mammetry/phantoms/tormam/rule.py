@@ -104,7 +104,7 @@ def _marks(reading: Reading) -> list[Mark]:
 
 def _outgrown(phantom: Phantom, ratio: float) -> list[str]:
     """Warns when a filament or disk that enrolment could not find might show on this film."""
-    lacking = any(len(group.details) < (DESIGN[group.kind].count or 0) for group in phantom.groups)
+    lacking = any(len(group.details) < (DESIGN[group.kind].number or 0) for group in phantom.groups)
     if not lacking or ratio < 1.3 * phantom.films**0.5:
         return []
     return [
@@ -157,7 +157,7 @@ def _with_texture(
 def _graded(score: GroupScore, calibration: Calibration, features: FeatureChoice) -> GroupScore:
     if score.visibility is None:
         return score
-    if (count := DESIGN[score.kind].count) is None:
+    if (count := DESIGN[score.kind].number) is None:
         grades = calibration.grade(score.kind, [{"visibility": score.visibility, **score.features}], features)
     else:
         rows = [{"visibility": detail.visibility} for detail in score.details]

@@ -49,7 +49,8 @@ def first_view(film: Film, clicks: Sequence[Click] | None) -> tuple[View, int]:
     def in_tissue(points: Points) -> Image:
         return sample(tissue, (points + 0.5) / scene.side - 0.5) > 0.5
 
-    plate = flatten(film.pixels, 1, pixel_size, (0, 0, *film.pixels.shape[::-1]), excluded=in_tissue)
+    height, width = film.pixels.shape
+    plate = flatten(film.pixels, 1, pixel_size, (0, 0, width, height), excluded=in_tissue)
     block = plate.side * pixel_size
     if clicks:
         circles = (Shape(click.x / plate.side, click.y / plate.side, _NEAR_MM / block) for click in clicks)

@@ -33,7 +33,7 @@ def particle_texture(
 ) -> Region | None:
     """None if the region, or all but one of its neighbours, is off the film."""
     side = round(REGION_MM * per_mm)
-    middle = np.mean([(detail.x, detail.y) for detail in group.details or [group]], axis=0)
+    middle = np.mean([(detail.x, detail.y) for detail in group.details] or [(group.x, group.y)], axis=0)
     left, top = np.rint(middle - 1.5 * side).astype(int).tolist()
     around = crop(film, left, top, 3 * side, 3 * side).astype(np.float32) * sign
     _mend(around, [shape_of(mark).moved(-left, -top) for mark in marks])
