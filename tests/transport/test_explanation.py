@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from mammetry import InvalidRequest, match, signatures
-from mammetry.reports.explanation import explanation_files
+from mammetry.reports.explanation import FILES, explanation_files
 from mammetry.transport import Explanation, distance, explain
 from mammetry_api.cli import main
 from tests.transport.oracle import ground
@@ -99,7 +100,8 @@ def test_the_command_explains_the_distance_that_a_search_finds(films, tmp_path):
     saved = Explanation.model_validate_json((out / "explanation.json").read_bytes())
     with (out / "moves.csv").open() as table:
         assert [float(row["mass"]) for row in csv.DictReader(table)] == [move.mass for move in saved.moves]
-    assert Image.open(out / "explanation.png").width > 1200
+    with Image.open(out / "explanation.png") as picture:
+        assert picture.width > 1200
 
 
 def test_the_command_prints_a_table(films):
@@ -111,3 +113,11 @@ def test_the_command_refuses_a_bad_pixel(films, to, cause):
     result = run(films[0], "--at", "20,32", "--to", to)
     assert result.exit_code == 2
     assert cause in result.stderr
+
+
+def test_a_stored_explanation_opens():
+    stored = Explanation.model_validate_json(
+        (Path(__file__).parents[1] / "formats/explanation-1.json").read_bytes()
+    )
+    assert stored.distance == pytest.approx(distance(stored.example, stored.other))
+    assert explanation_files(stored).keys() == set(FILES)

@@ -57,9 +57,7 @@ def mover_distances(
             if len(a[0]) < len(b[0]):  # few prices settle sooner than many
                 a, b = b, a
             entries = _entries(a[0], b[0], orientations, table.shape)
-            cost = _least_rotated(
-                table.ravel(), rough_table, entries, a[1], b[1], rotations, distances[n] - charge
-            )
+            cost = _least_rotated(table, rough_table, entries, a[1], b[1], rotations, distances[n] - charge)
             distances[n] = min(distances[n], cost + charge)
     return distances
 
@@ -67,14 +65,11 @@ def mover_distances(
 @njit(nogil=True, cache=True)
 def _side(signature: Floats, dummy: float, unit: float) -> tuple[NDArray[np.intp], Floats]:
     """The non-zero bins of a signature, its dummy among them, and their masses."""
-    bins, masses = np.empty(len(signature) + 1, np.intp), np.empty(len(signature) + 1)
-    count = 0
+    masses = np.empty(len(signature) + 1)
     for at in range(_DUMMY, len(signature)):
-        mass = (dummy if at == _DUMMY else signature[at]) / unit
-        if mass > 0:
-            bins[count], masses[count] = at, mass
-            count += 1
-    return bins[:count], masses[:count]
+        masses[at - _DUMMY] = (dummy if at == _DUMMY else signature[at]) / unit
+    places = _drop_empty(masses)
+    return places + _DUMMY, masses[: len(places)]
 
 
 @njit(nogil=True, cache=True)
@@ -107,15 +102,45 @@ def _least_rotated(
     """The least cost over the rotations, unless that is ``limit`` or more."""
     prices = guess_prices(rough_table, entries, needs, stocks, rotations).astype(np.float64)
     bounds = lower_bounds(table, entries, needs, stocks, prices, rotations)
-    costs, least = new_costs(len(needs), len(stocks)), np.inf
+    least = np.inf
     for _ in range(rotations):
         rotation = bounds.argmin()
         if max(bounds[rotation], 0.0) >= min(least, limit) - _TIE:
             break
-        turned = table[rotation:]
-        for row in range(len(needs)):
-            for column in range(len(stocks)):
-                costs[row, column] = turned[entries[row, column]]
-        least = min(least, least_cost(costs, needs, stocks, prices[:, rotation].copy()))
         bounds[rotation] = np.inf
+        least = min(least, _least_unshared(table, entries, rotation, needs, stocks, prices))
     return least
+
+
+@njit(nogil=True, cache=True)
+def _least_unshared(
+    table: Floats, entries: NDArray[np.uint32], rotation: int, needs: Floats, stocks: Floats, prices: Floats
+) -> float:
+    """The least cost at one rotation. The ground cost is a metric, so what two bins share can stay put."""
+    turned, first_free = table.ravel()[rotation:], table.size - table.shape[1]
+    needs, stocks = needs.copy(), stocks.copy()
+    for row in range(len(needs)):
+        for column in range(len(stocks)):
+            if entries[row, column] < first_free and turned[entries[row, column]] == 0:
+                shared = min(needs[row], stocks[column])
+                needs[row] -= shared
+                stocks[column] -= shared
+    rows, columns = _drop_empty(needs), _drop_empty(stocks)
+    if len(rows) == 0 or len(columns) == 0:
+        return 0.0
+    costs, own_prices = new_costs(len(rows), len(columns)), np.empty(len(columns))
+    for m, column in enumerate(columns):
+        own_prices[m] = prices[column, rotation]
+        for n, row in enumerate(rows):
+            costs[n, m] = turned[entries[row, column]]
+    return least_cost(costs, needs[: len(rows)], stocks[: len(columns)], own_prices)
+
+
+@njit(nogil=True, cache=True)
+def _drop_empty(masses: Floats) -> NDArray[np.intp]:
+    """Moves the positive masses to the front, and returns where they were."""
+    places, count = np.empty(len(masses), np.intp), 0
+    for at in range(len(masses)):
+        places[count], masses[count] = at, masses[at]
+        count += masses[at] > 0
+    return places[:count]
