@@ -21,7 +21,9 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 PATH = os.pathsep.join([str(Path(sys.executable).parent), str(ROOT / ".tools/bin"), os.environ["PATH"]])
-INHERITED = {name: os.environ[name] for name in ("HOME", "TMPDIR", "NUMBA_CACHE_DIR") if name in os.environ}
+# The shell's own settings for these programs, and its proxy, would not reach a container either.
+FOREIGN = re.compile(r"(MAMMETRY_|MINIO_|PG|REDIS).*|.*_PROXY", re.IGNORECASE)
+INHERITED = {name: value for name, value in os.environ.items() if not FOREIGN.fullmatch(name)}
 PATIENCE = 180
 
 
@@ -56,7 +58,7 @@ class Container:
         with self.log.open("ab") as log:
             return subprocess.Popen(
                 command,
-                env={"PATH": PATH, **INHERITED, **self.environment},
+                env={**INHERITED, "PATH": PATH, **self.environment},
                 **{"stdout": log, "stderr": log, "cwd": self.folder, "start_new_session": True, **options},
             )
 
