@@ -152,6 +152,25 @@ def test_a_broken_fibre_counts_by_its_longest_piece():
     )
 
 
+def test_dead_lines_are_marked_and_change_nothing(shot, usual):
+    stored = shot.film.stored.astype(np.float32)
+    fibre, specks = shot.group("fibre", "B"), shot.group("specks", "B")
+    stored[:, round(fibre.x)] = 0
+    stored[round(specks.y) + 20] *= 0.9
+    result = score(Film(stored, 0.1), "acr-dm")
+    assert result.totals == usual.totals
+    assert result.quality_index == pytest.approx(usual.quality_index, rel=0.02)
+    column, row = result.marks
+    assert (column.kind, column.x, row.y) == ("line", round(fibre.x), round(specks.y) + 20)
+
+
+def test_the_count_may_stop_before_an_object_that_is_off_the_film():
+    result = scored(sim.acr_dm(), dose=1, field=(150, 120), shift=(0, -14))
+    assert result.group("fibre", "F").not_measured or result.group("specks", "F").not_measured
+    assert result.passed
+    assert result.totals["fibre"] >= 3
+
+
 def test_a_long_scratch_is_no_fibre():
     scratch = sim.Detail("scratch", "", "rod", -20, 50, 0.8, 0.02, 34, 45)
     result = scored(sim.acr_dm().without("fibre", "A").plus(scratch))

@@ -29,14 +29,14 @@ _BLOTCH_RADII_MM = (1.5, 3.0)
 @dataclass(frozen=True)
 class Artefact:
     kind: str
-    """The kind of object that it resembles: fibre, specks or mass."""
+    """The kind of object that it resembles (fibre, specks or mass), or "line" for a dead row or column."""
     shape: Shape
     z: float
     """Negative if it is less dense than the wax, as no object is."""
 
     @property
     def mark(self) -> Mark:
-        name = {"fibre": "streak", "specks": "spot", "mass": "blotch"}[self.kind]
+        name = {"fibre": "streak", "specks": "spot", "mass": "blotch"}.get(self.kind, self.kind)
         points = list(self.shape.ends) if self.shape.length else []
         return Mark(kind=name, x=self.shape.x, y=self.shape.y, radius=self.shape.radius, points=points)
 
@@ -50,7 +50,7 @@ def without(grid: Grid, objects: Sequence[Shape], per_mm: float) -> Grid:
 
 
 def find_artefacts(wax: Wax, sightings: Mapping[Site, Sighting], per_mm: float) -> list[Artefact]:
-    """Streaks and blotches, then spots, each plainest first."""
+    """Dead lines, then streaks and blotches, then spots, each plainest first."""
     spots, objects = wax.spots, [shape for sighting in sightings.values() for shape in sighting.shapes]
     plain = np.abs(spots.z) > search_threshold(2 * spots.area * spots.roughness, _FALSE_ALARMS)
     for shape in objects:
@@ -60,7 +60,8 @@ def find_artefacts(wax: Wax, sightings: Mapping[Site, Sighting], per_mm: float) 
         for (x, y), z in zip(spots.places[plain].tolist(), spots.z[plain].tolist(), strict=True)
     ]
     missed = [site for site, sighting in sightings.items() if not sighting.shapes]
-    return [
+    lines = [Artefact("line", line, 0.0) for line in wax.lines]
+    return lines + [
         artefact
         for artefact in _larger(without(wax.coarse, objects, per_mm), spots.area, per_mm) + found
         if not any(_could_be(artefact, site) for site in missed)

@@ -10,19 +10,19 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mammetry.blocks import Image, block_means, grow, local_median, summit
+from mammetry.blocks import Image, block_means, grow, summit
 from mammetry.errors import FilmRejected
 from mammetry.films import Film
+from mammetry.phantoms.acr.cleaning import mend_lines, wipe_grit
 from mammetry.phantoms.acr.spots import Spots, find_spots
 from mammetry.registration.pose import Points, Pose
+from mammetry.visibility.defects import dead_lines
 from mammetry.visibility.noise import NoiseSpectrum, power_spectrum
 from mammetry.visibility.plate import Plate, flatten
 from mammetry.visibility.shapes import Patch, Shape, cover
-from mammetry.visibility.statistics import robust_sd
 
 _FINE_MM = 0.2
 _COARSEST_MM = 0.22
-_GRIT_MM, _GRIT_HEIGHT = 2.2, 10.0
 _PLAIN_SPOT = 6.0
 """A spot this plain could sway the search for a fibre or a mass, so it is wiped from the grids."""
 
@@ -97,6 +97,8 @@ class Wax:
     fine: Grid
     coarse: Grid
     spots: Spots
+    lines: list[Shape]
+    """The dead rows and columns, which have been mended."""
 
     def inverted(self) -> Self:
         return replace(
@@ -125,53 +127,45 @@ def read_wax(film: Film, pose: Pose, low: ArrayLike, high: ArrayLike) -> Wax:
             "pixels_too_coarse",
             f"Pixels of {pixel_size:.2f} mm cannot show the specks. Send the film at its full resolution.",
         )
-    (x0, y0), (x1, y1) = np.array([low, high]).tolist()
-    corners = pose.to_film([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
-    left, top, right, bottom = (
-        np.clip([corners.min(0), corners.max(0)], 0, film.pixels.shape[::-1]).astype(int).flat
-    )
-    if min(right - left, bottom - top) * pixel_size < 15:
-        raise _hidden()
-    plate = flatten(
-        film.pixels, 1, pixel_size, (left, top, right, bottom), excluded=_outside(pose, low, high)
-    )
-    zones = np.bincount(plate.zone_blocks.ravel(), minlength=2)
-    # A block beside raw beam or a label may hold a few of its pixels, so keep well away.
-    wax = grow(plate.zone_blocks == zones[1:].argmax() + 1, -2)
-    if np.count_nonzero(wax & plate.empty_blocks) * (plate.side * pixel_size) ** 2 < 0.2 * (x1 - x0) * (
-        y1 - y0
-    ):
-        raise _hidden()
-    usable = plate.pixels(wax)
-    plate = replace(
-        plate, flat=plate.flat * usable, usable=usable, zone_blocks=wax, empty_blocks=plate.empty_blocks & wax
-    )
+    plate = _plate(film.pixels, pose, low, high)
+    lines = [line.moved(plate.left, plate.top) for line in dead_lines(plate.flat, plate.usable)]
+    if lines:
+        # A dead line bends the background beside it, so start again without it.
+        plate = _plate(mend_lines(film.pixels, lines), pose, low, high)
 
     spots = find_spots(plate)
     plain = np.abs(spots.z) > _PLAIN_SPOT
     # A spot's skirt reaches further the plainer it is.
     radii = (0.15 + 0.1 * np.log(np.abs(spots.z[plain]))) / pixel_size
     places = spots.places[plain] - (plate.left, plate.top)
-    wiped = cover(map(Shape, *places.T.tolist(), radii.tolist()), usable.shape, 0)
+    wiped = cover(map(Shape, *places.T.tolist(), radii.tolist()), plate.flat.shape, 0)
     empty = plate.pixels(plate.empty_blocks) & ~wiped
     side = max(1, round(_FINE_MM / pixel_size))
     image = block_means(plate.flat * ~wiped, side)
-    _wipe_grit(image, block_means(plate.flat, side), side * pixel_size)
+    wipe_grit(image, block_means(plate.flat, side), side * pixel_size)
     fine = _grid(plate, image, side)
-    return Wax(plate, empty, 1, fine, _grid(plate, block_means(image, 2), 2 * side), spots)
+    return Wax(plate, empty, 1, fine, _grid(plate, block_means(image, 2), 2 * side), spots, lines)
 
 
-def _wipe_grit(image: Image, means: Image, cell: float) -> None:
-    """Smooth over each lump in ``means`` that is too large for a spot. No object is so small and so plain."""
-    limit = _GRIT_HEIGHT * robust_sd(means[::3, ::3][means[::3, ::3] != 0])
-    if max(means.max(), -means.min()) < limit:
-        return
-    around = local_median(means, 4)
-    height = np.abs(means - around)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats((height > 0.4 * limit).view(np.uint8))
-    small = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) * cell <= _GRIT_MM
-    grit = small & (np.bincount(labels[height >= limit], minlength=count) > 0)
-    np.copyto(image, around, where=grow(grit[labels], 2))
+def _plate(pixels: Image, pose: Pose, low: ArrayLike, high: ArrayLike) -> Plate:
+    """The rectangle flattened, with only its largest even zone left usable."""
+    (x0, y0), (x1, y1) = np.array([low, high]).tolist()
+    corners = pose.to_film([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
+    left, top, right, bottom = (
+        np.clip([corners.min(0), corners.max(0)], 0, pixels.shape[::-1]).astype(int).flat
+    )
+    if min(right - left, bottom - top) < 15 * pose.pixels_per_mm:
+        raise _hidden()
+    plate = flatten(
+        pixels, 1, 1 / pose.pixels_per_mm, (left, top, right, bottom), excluded=_outside(pose, low, high)
+    )
+    zones = np.bincount(plate.zone_blocks.ravel(), minlength=2)
+    # A block beside raw beam or a label may hold a few of its pixels, so keep well away.
+    wax = grow(plate.zone_blocks == zones[1:].argmax() + 1, -2)
+    empty, usable = plate.empty_blocks & wax, plate.pixels(wax)
+    if np.count_nonzero(empty) * (plate.side * plate.pixel_size) ** 2 < 0.2 * (x1 - x0) * (y1 - y0):
+        raise _hidden()
+    return replace(plate, flat=plate.flat * usable, usable=usable, zone_blocks=wax, empty_blocks=empty)
 
 
 def _grid(plate: Plate, image: Image, side: int) -> Grid:

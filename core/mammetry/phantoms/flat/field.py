@@ -44,10 +44,10 @@ class FlatField:
         definition, block, pixel_size = self.definition, placement, film.require_pixel_size()
         inside = enlarge(block.inside, block.step, film.pixels.shape)
         signal, offset = film.stored.astype(np.float32), definition.offset_for(film.acquisition.manufacturer)
-        noise, mended, marks, counts = _mend(signal, inside, block, pixel_size)
+        noise, marks, counts = _mend(signal, inside, block, pixel_size)
 
         step = max(1, round(0.5 / pixel_size))
-        usable = block_means(inside & ~mended, step) > 0.999
+        usable = block_means(inside, step) > 0.999
         blotches = find_blotches(
             block_means(signal, step), usable, step, step * pixel_size, definition.faintest_blotch
         )
@@ -94,26 +94,31 @@ class FlatField:
 
 def _mend(
     signal: Image, inside: Image, block: Block, pixel_size: float
-) -> tuple[Image, Image, list[Mark], dict[str, int]]:
-    """Mend the bad lines and pixels of ``signal``. Returns its noise, and their mask, marks and counts."""
+) -> tuple[Image, list[Mark], dict[str, int]]:
+    """Mend the bad lines and pixels of ``signal``. Returns its noise, and their marks and counts."""
     # A median over 2 mm follows blotches and the heel effect, but no line or pixel.
-    background = local_median(signal, max(2, round(0.4 / pixel_size)))
+    side = max(2, round(0.4 / pixel_size))
+    background = local_median(signal, side)
     noise = (signal - background) * inside
     spread = masked_blur(cv2.medianBlur(block_means(np.abs(noise), block.step), 5), block.inside, 1.5)
     spread = np.maximum(spread, np.median(spread[block.inside]) / 2 + 1e-9) * np.float32(
         math.sqrt(math.pi / 2)
     )
-    z = noise / enlarge(spread, block.step, signal.shape)
-    lines, bad = find_lines(z)
-    z[bad] = 0
-    pixels, defective = find_pixels(z, largest=1 / pixel_size**2)
+    spread = enlarge(spread, block.step, signal.shape)
+    lines, bad = find_lines(noise / spread)
+    if lines:
+        # Where wide lines cross, they are most of the median.
+        np.copyto(signal, local_median(signal, 4 * side), where=bad)
+        background = local_median(signal, side)
+        noise = (signal - background) * (inside & ~bad)
+    pixels, defective = find_pixels(noise / spread, largest=1 / pixel_size**2)
     if (bad := bad | defective).any():
         # A sound pixel's noise from nearby keeps the variance that a smooth patch would lose.
         rows, columns = np.nonzero(grow(bad, 1))
         noise[bad] = 0
         noise[rows, columns] = noise[rows - 13, columns - 17]
         signal[rows, columns] = background[rows, columns] + noise[rows, columns]
-    return noise, bad, lines + pixels, {"defective_pixels": int(defective.sum()), "lines": len(lines)}
+    return noise, lines + pixels, {"defective_pixels": int(defective.sum()), "lines": len(lines)}
 
 
 def _central(block: Block, side: float) -> tuple[slice, slice]:
