@@ -1,6 +1,7 @@
 """False alarms and detection by the default limits, on simulated series with a ten-film baseline.
 
-The series are numbers, not films: the quality index goes as the root of dose, with log-normal scatter.
+The rates come from numbers: the quality index goes as the root of dose, with log-normal scatter. The last
+table comes from simulated films, scored and judged as a site's would be.
 """
 
 import statistics
@@ -11,6 +12,9 @@ from datetime import datetime, timedelta
 import click
 import numpy as np
 
+import mammetry
+from mammetry import simulation
+from mammetry.trending import trend
 from mammetry.trends import Limits, Observation, judge_all, make_baseline
 
 MAS_VARIATION = 0.02
@@ -55,6 +59,29 @@ def weeks_to_flag(variation: float, units: int, *, mas: bool, seed: int = 3) -> 
     return [next((week for week, verdict in enumerate(run, 1) if verdict != "ok"), 31) for run in runs]
 
 
+def film_verdicts(kind: str, stable: int) -> list[str]:
+    """A row on one phantom: its scatter, and the verdicts of stable, low-dose and blurred films."""
+    layout = {
+        "tormam": simulation.tormam(seed=7),
+        "acr-dm": simulation.acr_dm(),
+        "flat": simulation.flat_block(),
+    }[kind]
+    reference = simulation.expose(layout, seed=999, dose=4)
+    phantom = mammetry.enrol(reference.film, reference.regions_csv()) if kind == "tormam" else kind
+    rng, films = np.random.default_rng(4), []
+    for n, fault in enumerate([{}] * (10 + stable) + [{"dose": 0.7}, {"blur": 0.12}]):
+        angle = 0 if kind == "flat" else rng.uniform(-3, 3)
+        film = simulation.expose(layout, seed=n, angle=angle, **fault).film
+        films.append((str(n), mammetry.score(film, phantom), START + timedelta(days=n)))
+    points = trend(films)[0].series[0].points
+    faults = [
+        f"{each.verdict} ({', '.join(dict.fromkeys(change.aspect for change in each.moved)) or 'none'})"
+        for each in (point.judgement for point in points[-2:])
+    ]
+    sound = sum(point.judgement.verdict == "ok" for point in points[10:-2])
+    return [kind, f"{points[0].baseline.spread.variation:.1%}", f"{sound} of {stable}", *faults]
+
+
 def _one_in(share: float) -> str:
     return f"1 in {1 / share:,.0f}" if share else "none"
 
@@ -79,6 +106,9 @@ def main(quick: bool) -> None:
                 f"| {low_dose_actions(variation, units // 2, mas=mas):.1%} "
                 f"| {statistics.fmean(week <= 8 for week in weeks):.1%} | {statistics.median(weeks):g} |"
             )
+    print(f"\n| Phantom | Variation | Stable films ok | 70% dose | Twice the blur |\n{'|---' * 5}|")
+    for kind in ("flat",) if quick else ("tormam", "acr-dm", "flat"):
+        print(f"| {' | '.join(film_verdicts(kind, 1 if quick else 20))} |")
 
 
 if __name__ == "__main__":

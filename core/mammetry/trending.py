@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from mammetry.films.film import Acquisition
 from mammetry.phantoms.result import Score
@@ -22,6 +22,9 @@ from mammetry.trends import (
 _PLACEHOLDER = re.compile(
     r"[\W0x]*|unknown|none|null|n/?a|default|removed|anon(ymous|ymi[sz]ed)?", re.IGNORECASE
 )
+_FIRST_YEAR = 1980
+_ZONES = timedelta(hours=26)
+"""No time zone is further ahead of another."""
 _LOSSY = (
     "The film was compressed with loss, which changes its noise. Send it again without lossy compression."
 )
@@ -132,6 +135,15 @@ def setup_of(score: Score, protocol: str | None = None) -> Setup:
         algorithm_version=score.algorithm_version,
         calibration_id=score.calibration.id if score.calibration else None,
     )
+
+
+def time_taken(score: Score, received: datetime) -> datetime:
+    """The header's time, unless it has none or the unit's clock is plainly wrong.
+
+    A film from the future would stay its unit's latest, and hide every real one.
+    """
+    stated = score.acquisition.acquired_at
+    return stated if stated and stated.year >= _FIRST_YEAR and stated <= received + _ZONES else received
 
 
 def measured_values(score: Score) -> dict[str, float]:

@@ -65,6 +65,12 @@ def test_an_empty_period_still_has_a_report_and_a_backward_one_has_none(desk):
     desk.call("GET", "/v1/units/1/report.pdf?since=2002-01-01&until=2001-01-01", status=422)
 
 
+def test_an_event_far_from_every_film_leaves_the_chart_whole(desk):
+    desk.send(flat_film(1))
+    desk.call("POST", "/v1/units/1/notes", {"text": "Installed", "event_at": "1999-01-01T00:00"})
+    assert "1999-01-01 00:00 Installed" in pdf_text(desk.get("/v1/units/1/report.pdf"))
+
+
 def test_a_note_of_many_lines_fits_on_paper(desk):
     job = desk.send(flat_film(1))
     desk.call("POST", f"/v1/jobs/{job['id']}/notes", {"text": "W\n" * 990 + "end"})

@@ -128,9 +128,10 @@ def test_a_lossy_film_stays_out_of_charts_and_baselines(desk):
     assert "compressed" in desk.set_baseline([sound, lossy], status=422)["detail"]
 
 
-def test_a_film_from_the_future_cannot_hide_later_ones(desk):
-    job = desk.send(flat_film(1, acquired_at=day(4000)))
-    assert desk.review(job)["observation"]["taken_at"] < day(32).isoformat()
+@pytest.mark.parametrize("stated", [day(4000), day(-40_000)])
+def test_a_film_from_a_wrong_clock_is_charted_when_it_came(desk, stated):
+    job = desk.send(flat_film(1, acquired_at=stated))
+    assert day(30).isoformat() < desk.review(job)["observation"]["taken_at"] < day(32).isoformat()
     assert "clock" in desk.review(job)["notes"][0]["text"]
 
 

@@ -67,6 +67,22 @@ def test_each_aspect_is_named_alone(aspect):
     assert [change.aspect for change in judgement.moved] == [aspect]
 
 
+@pytest.mark.parametrize(("contrast", "moved"), [(1.0, ["exposure"]), (0.8, ["contrast", "exposure"])])
+@pytest.mark.parametrize("dose", [0.7, 1.5])
+def test_a_detectors_offset_does_not_pass_for_a_change_of_contrast(dose, contrast, moved):
+    def exposed(dose, contrast):
+        pixel_value = 50 + 450 * dose
+        values = {
+            "quality_index": 40,
+            "pixel_value": pixel_value,
+            "contrast": 15 * dose * contrast / pixel_value,
+        }
+        return Observation(taken_at=START, values=values)
+
+    judgement = judge(exposed(dose, contrast), make_baseline([exposed(1, 1)] * 10), Limits())
+    assert [change.aspect for change in judgement.moved] == moved
+
+
 def test_other_measures_explain_but_raise_no_alarm():
     assert run(film(noise=1.08, contrast=0.92))[0].verdict == "ok"
 

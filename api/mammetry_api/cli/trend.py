@@ -60,8 +60,9 @@ def command(
     Example:
       mammetry trend exports/ --phantom my-phantom --out charts
     """
-    from mammetry.trending import trend
+    from mammetry.trending import time_taken, trend
     from mammetry_api.cli._batch import as_json, score_films
+    from mammetry_workers.monitoring.clock import local
 
     names = find_films(paths, skip=out)
     scored, lines, undated = [], {}, 0
@@ -70,11 +71,14 @@ def command(
             lines[name] = as_json(name, outcome)
             click.echo(f"{click.format_filename(name)}: rejected. {outcome.message}", err=True)
         else:
-            undated += outcome.acquisition.acquired_at is None
-            scored.append((name, outcome, outcome.acquisition.acquired_at or _modified(name)))
+            taken_at = time_taken(outcome, local())
+            dated = taken_at == outcome.acquisition.acquired_at
+            undated += not dated
+            scored.append((name, outcome, taken_at if dated else _modified(name)))
     if undated:
         click.echo(
-            f"Films with no time in their headers are charted by their files' times: {undated}.", err=True
+            f"Films with no credible time in their headers are charted by their files' times: {undated}.",
+            err=True,
         )
     units, rejected = trend(scored, baseline), bool(lines)
     if json_lines:

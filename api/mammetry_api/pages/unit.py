@@ -40,7 +40,7 @@ def show(unit_id: int) -> str:
         days, last = _SPANS[view.span], series.latest.taken_at.date()
         offset = (view.page - 1) * _FILMS_A_PAGE
         shown |= {
-            "since": last - timedelta(min(days, last.toordinal() - 1)) if days else None,
+            "since": last - timedelta(days) if days else None,
             "films": history.films(service(), series.id, Period(), limit=_FILMS_A_PAGE, offset=offset),
             "more": series.films > offset + _FILMS_A_PAGE,
             "alarms": history.films(service(), series.id, Period(), limit=_FILMS_A_PAGE, flagged_only=True),

@@ -45,10 +45,10 @@ def control_chart(series: SeriesHistory) -> bytes | None:
     _draw(main, primary, times, series)
     _mark_verdicts(main, primary, times, series)
     for number, day in enumerate(_days([event.at for event in series.events]), 1):
-        place = (day, 1)
-        main.annotate(
-            str(number), place, xycoords=("data", "axes fraction"), fontsize=6, ha="center", va="bottom"
-        )
+        if main.get_xlim()[0] <= day <= main.get_xlim()[1]:
+            main.text(
+                day, 1, str(number), transform=main.get_xaxis_transform(), size=6, ha="center", va="bottom"
+            )
     legend = dict(zip(*reversed(main.get_legend_handles_labels()), strict=True))
     figure.legend(
         legend.values(),
@@ -88,8 +88,8 @@ def _draw(axes: Axes, chart: Chart, times: NDArray[np.float64], series: SeriesHi
         axes.axvline(day, color=QUIET, lw=0.5, alpha=0.6)
     low, high = axes.get_ylim()  # at least 5% each way, so that a steady measure looks steady
     axes.set_ylim(min(low, 0.95 * (low + high) / 2), max(high, 1.05 * (low + high) / 2))
-    if times[-1] - times[0] < 1:
-        axes.set_xlim(times[0] - 0.05, times[-1] + 0.05)
+    margin = max(0.02 * (times[-1] - times[0]), 0.05)
+    axes.set_xlim(times[0] - margin, times[-1] + margin)
     locator = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]

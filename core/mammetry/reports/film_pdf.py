@@ -3,7 +3,7 @@
 import io
 
 from PIL import Image
-from reportlab.platypus import Flowable, KeepTogether
+from reportlab.platypus import Flowable
 
 from mammetry.phantoms.result import Score
 from mammetry.reports import paper, wording
@@ -23,15 +23,15 @@ def film_pdf(score: Score, *, overlay: bytes | None = None, review: FilmReview |
     when = f"taken {moment(taken_at)}" if taken_at else "time unknown"
     story: list[Flowable] = [paper.text(unit, "title"), paper.text(f"Phantom test: {test}, {when}", "quiet")]
     story += _outcome(score, review)
-    story += [paper.text("Measurements", "heading"), _measurements(score, review)]
+    story += paper.section("Measurements", _measurements(score, review))
     if score.groups:
-        story += [paper.text("Grades", "heading"), _grades(score)]
+        story += paper.section("Grades", _grades(score))
     if review and review.log:
-        story += [paper.text("Notes and overrides", "heading"), paper.log_table(review.log)]
+        story += paper.section("Notes and overrides", paper.log_table(review.log))
     if overlay:
-        story += [KeepTogether([paper.text("Film", "heading"), paper.picture(_jpeg(overlay), 135)])]
+        story += paper.section("Film", paper.picture(_jpeg(overlay), 135), room_mm=150)
     rows = [*wording.other_measurements(score), *wording.provenance(score)]
-    story += [paper.text("Details and provenance", "heading"), paper.table(None, rows, (1, 3))]
+    story += paper.section("Details and provenance", paper.table(None, rows, (1, 3)))
     return paper.document(f"{unit}: {test}, {when}", story)
 
 

@@ -16,7 +16,7 @@ from reportlab.lib.units import mm
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Flowable, Image, LongTable, Paragraph, SimpleDocTemplate, Table
+from reportlab.platypus import CondPageBreak, Flowable, Image, LongTable, Paragraph, SimpleDocTemplate, Table
 
 from mammetry import __version__
 from mammetry.reports.wording import PURPOSE, moment
@@ -44,7 +44,7 @@ def _styles() -> dict[str, ParagraphStyle]:
 
     return {
         "title": style(_BOLD, 17, spaceAfter=2),
-        "heading": style(_BOLD, 11.5, spaceBefore=14, spaceAfter=5, keepWithNext=1),
+        "heading": style(_BOLD, 11.5, spaceBefore=14, spaceAfter=5),
         "body": style(_REGULAR, 9, spaceAfter=4),
         "quiet": style(_REGULAR, 8.5, QUIET, spaceAfter=8),
         "cell": style(_REGULAR, 8),
@@ -56,6 +56,11 @@ def _styles() -> dict[str, ParagraphStyle]:
 
 def text(words: str, style: str = "body") -> Paragraph:
     return Paragraph(escape(words), _styles()[style])
+
+
+def section(heading: str, *body: Flowable, room_mm: float = 30) -> list[Flowable]:
+    """A heading and what follows it. It starts a new page if this one has less than ``room_mm`` left."""
+    return [CondPageBreak(room_mm * mm), text(heading, "heading"), *body]
 
 
 def table(header: Sequence[str] | None, rows: Sequence[Sequence[str]], shares: Sequence[float]) -> Flowable:

@@ -27,7 +27,7 @@ def unit_pdf(unit: UnitHistory) -> bytes:
     else:
         story += [paper.text("There are no films in this period.")]
     if unit.log:
-        story += [paper.text("Service and notes", "heading"), paper.log_table(unit.log)]
+        story += paper.section("Service and notes", paper.log_table(unit.log))
     for index, series in enumerate(unit.series):
         story += [*[PageBreak()] * (index > 0), *_series(series)]
     return paper.document(f"{unit.name}: quality-control record. {unit.period}", story)
@@ -48,7 +48,7 @@ def _tally(series: SeriesHistory) -> list[str]:
 
 def _series(series: SeriesHistory) -> list[Flowable]:
     latest = series.points[-1]
-    story: list[Flowable] = [paper.text(series.setup.title, "heading")]
+    story = paper.section(series.setup.title, room_mm=100)
     facts = [f"Series of {series.setup.provenance}."]
     facts += [latest.baseline.summary, latest.limits.summary] if latest.baseline else ["No baseline."]
     story += [paper.text(" ".join(facts), "quiet")]
@@ -56,7 +56,7 @@ def _series(series: SeriesHistory) -> list[Flowable]:
         story += [paper.picture(chart, 165)]
     if series.events:
         rows = [(str(number), moment(e.at), e.text) for number, e in enumerate(series.events, 1)]
-        story += [paper.text("Events on the charts", "heading"), paper.table(None, rows, (0.4, 1.7, 7.5))]
+        story += paper.section("Events on the charts", paper.table(None, rows, (0.4, 1.7, 7.5)))
     if flagged := [point for point in series.points if point.judgement.verdict in FLAGGED]:
         alarms = [
             (
@@ -67,14 +67,11 @@ def _series(series: SeriesHistory) -> list[Flowable]:
             )
             for point in flagged
         ]
-        story += [paper.text("Alarms", "heading")]
-        story += [paper.table(("Taken", "Verdict", "Why", "Signed off"), alarms, (1.7, 1, 5.6, 1.3))]
+        header = ("Taken", "Verdict", "Why", "Signed off")
+        story += paper.section("Alarms", paper.table(header, alarms, (1.7, 1, 5.6, 1.3)))
     if series.log:
-        story += [
-            paper.text("Baselines, limits and corrective action", "heading"),
-            paper.log_table(series.log),
-        ]
-    return [*story, paper.text("All films", "heading"), _films(series)]
+        story += paper.section("Baselines, limits and corrective action", paper.log_table(series.log))
+    return [*story, *paper.section("All films", _films(series))]
 
 
 def _films(series: SeriesHistory) -> Flowable:

@@ -16,7 +16,7 @@ def figure(value: float | None) -> str:
         return ABSENT
     if abs(value) >= 1000:
         return f"{value:,.0f}"
-    return f"{value:g}" if round(value, 1) == value else f"{value:#.4g}"
+    return f"{value:g}" if round(value, 1) == round(value, 9) else f"{value:#.4g}"
 
 
 def change(percent: float | None) -> str:

@@ -15,6 +15,8 @@ FLAGGED: tuple[Verdict, ...] = ("action", "repeat_exposure", "warning")
 """The verdicts that someone must look at, most urgent first."""
 
 _MOVED_ONE_IN = 200
+_LARGEST_OFFSET = 0.2
+"""As a share of the baseline's pixel value. No header gives a detector's offset."""
 
 
 class Change(Record):
@@ -151,12 +153,25 @@ def _changes(film: Observation, baseline: Baseline, limits: Limits) -> tuple[tup
     for name, known in MEASURES.items():
         if known.aspect and name in film.values and (spread := baseline.measures.get(name)):
             tested.add(known.aspect)
-            percent = _percent(film.values[name], spread.centre)
-            unlikely = abs(spread.deviation(film.values[name])) > limits.reach(spread, _MOVED_ONE_IN)
-            if unlikely or abs(percent) > limits.tolerances.get(name, 10):
-                changes.append(Change(aspect=known.aspect, measure=name, percent=percent))
+            value = film.values[name]
+            least, most = _offset_effect(film, baseline) if name == "contrast" else (1.0, 1.0)
+            expected = min(max(value / spread.centre, least), most)
+            unlikely = abs(spread.deviation(value / expected)) > limits.reach(spread, _MOVED_ONE_IN)
+            if unlikely or abs(_percent(value / expected, spread.centre)) > limits.tolerances.get(name, 10):
+                changes.append(
+                    Change(aspect=known.aspect, measure=name, percent=_percent(value, spread.centre))
+                )
     still = tested - {change.aspect for change in changes}
     return tuple(changes), [aspect for aspect in ASPECTS if aspect in still]
+
+
+def _offset_effect(film: Observation, baseline: Baseline) -> tuple[float, float]:
+    """The ratios by which dose alone may scale contrast, which is a share of a pixel value with an offset."""
+    if not film.values.get("pixel_value") or "pixel_value" not in baseline.measures:
+        return 1.0, 1.0
+    exposure = film.values["pixel_value"] / baseline.measures["pixel_value"].centre
+    ratio = max((1 - _LARGEST_OFFSET / exposure) / (1 - _LARGEST_OFFSET), 1e-3)
+    return min(ratio, 1.0), max(ratio, 1.0)
 
 
 def _explanation(changes: Sequence[Change], steady: Sequence[str]) -> list[str]:

@@ -1,13 +1,12 @@
 """What monitoring does when a film is scored, when a job is deleted, and as time passes."""
 
 import time
-from datetime import timedelta
 from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
 
 from mammetry.phantoms.result import Score
-from mammetry.trending import fingerprint, identify, observe, setup_of
+from mammetry.trending import fingerprint, identify, observe, setup_of, time_taken
 from mammetry_workers.database import lock
 from mammetry_workers.jobs import Job, ScoreRequest
 from mammetry_workers.monitoring import alerts, ledger, units
@@ -15,8 +14,6 @@ from mammetry_workers.monitoring.clock import local
 from mammetry_workers.monitoring.tables import point_jobs, points, readings
 from mammetry_workers.service import Service
 
-_CLOCK_SLACK = timedelta(hours=26)
-"""No time zone is further ahead of another."""
 _OVERDUE_CHECK_SECONDS = 300
 _next_overdue_check: WeakKeyDictionary[Service, float] = WeakKeyDictionary()
 
@@ -32,9 +29,7 @@ def on_scored(service: Service, tx: sa.Connection, job: Job, result: Score) -> s
     lock(tx, f"exposure {exposure}")
     point_id = tx.scalar(sa.select(points.c.id).where(points.c.fingerprint == exposure))
     if point_id is None:
-        received, stated = local(job.created_at), result.acquisition.acquired_at
-        # A film from the future would stay its unit's latest, and hide every real one.
-        taken_at = stated if stated and stated <= received + _CLOCK_SLACK else received
+        stated, taken_at = result.acquisition.acquired_at, time_taken(result, local(job.created_at))
         point_id = ledger.add_point(
             tx, observe(result, taken_at), exposure, job.id, None if identity.key else setup
         )

@@ -90,9 +90,7 @@ def all_series(service: Service, unit_id: int | None = None, *, at: datetime | N
         _series(row, setup, current.get(test) == row.id and not row.retired, at or local())
         for row, setup, test in zip(rows, setups, tests, strict=True)
     ]
-    return sorted(
-        found, key=lambda s: (STATUSES.index(s.status), not s.unsigned, s.unit.name.casefold(), s.id)
-    )
+    return sorted(found, key=lambda s: (STATUSES.index(s.status), not s.unsigned, s.unit.order, s.id))
 
 
 def one_series(service: Service, series_id: int) -> Series:

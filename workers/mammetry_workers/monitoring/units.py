@@ -1,6 +1,7 @@
 """X-ray units: they register themselves, and people name them, retire them and log what was done to them."""
 
 import hashlib
+import re
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -20,6 +21,11 @@ class Unit(Record):
     name: str
     description: str
     retired: bool
+
+    @property
+    def order(self) -> str:
+        """Sorts Room 2 before Room 10."""
+        return re.sub(r"\d+", lambda number: number[0].zfill(12), self.name.casefold())
 
 
 class UnitNote(Record):
@@ -72,7 +78,9 @@ def get(service: Service, unit_id: int) -> Unit:
 
 def everyone(service: Service) -> list[Unit]:
     with service.database.read() as connection:
-        return [Unit(**row) for row in connection.execute(_UNITS.order_by(units.c.name)).mappings()]
+        return sorted(
+            (Unit(**row) for row in connection.execute(_UNITS).mappings()), key=lambda unit: unit.order
+        )
 
 
 def create(service: Service, name: str, *, by: str) -> Unit:
