@@ -38,6 +38,7 @@ def test_every_command_has_help(name):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys; from mammetry_api.cli import main; main(['-h'], standalone_mode=False); print(*sys.modules)"
+    script = "from mammetry_api.cli import main; main(['-h'], standalone_mode=False)"
+    script += "; import sys; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
     assert not {"numpy", "numba", "flask", "sqlalchemy", "pydicom"} & set(loaded.split())

@@ -15,7 +15,10 @@ from .scoring import score as score
 from .search import MatchOptions as MatchOptions
 from .search import Search as Search
 from .sieve import signatures as signatures
+from .transport import Embedding as Embedding
 from .transport import Matcher as Matcher
 from .transport import distance as distance
+from .transport import explain as explain
+from .transport import pairwise_distances as pairwise_distances
 
 __version__: str
