@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 
 from mammetry import read_film, simulation
 from mammetry.sieve import signatures
-from mammetry.transport import distance
+from mammetry.transport import Embedding, distance
 
 Floats = NDArray[np.float64]
 
 SCALES = ORIENTATIONS = 12
 SIDE = 200
-FRACTION = 0.1
+FRACTION = 0.25
 
 
 class Peer:
@@ -119,6 +119,8 @@ def compare(method: str, a: NDArray[np.generic], b: NDArray[np.generic], sample:
     """A row of the table. The peer is timed on ``sample`` evenly spread pixels of ``b``."""
     fraction = FRACTION if method == "partial" else None
     b = b[b.sum(axis=(1, 2)) > (fraction or 0) * a.sum()]  # those that POT can take
+    if method != "bpm":  # the slower measures share the peer's sample
+        b = b[np.linspace(0, len(b) - 1, sample).astype(int)]
     chosen = np.linspace(0, len(b) - 1, sample).astype(int)
     measure, pixels = getattr(Peer(a.astype(float)), method), b[chosen].reshape(sample, -1).astype(float)
     distance(a, b[:1], method, fraction=fraction)  # compiles, or loads numba's cache
@@ -127,7 +129,8 @@ def compare(method: str, a: NDArray[np.generic], b: NDArray[np.generic], sample:
     error = np.abs(distances[chosen] - expected).max()
     if not error < 1e-9:
         raise click.ClickException(f"{method} differs from POT by {error}.")
-    return f"{np.count_nonzero(a)} | {ours:,.3f} | {theirs:,.0f} | {theirs / ours:,.0f} | {error:.0e}"
+    ratio = f"{theirs / ours:.1f}" if theirs < 100 * ours else f"{theirs / ours:,.0f}"
+    return f"{np.count_nonzero(a)} | {ours:,.2f} | {theirs:,.0f} | {ratio} | {error:.0e}"
 
 
 @click.command(help=__doc__)
@@ -135,21 +138,31 @@ def compare(method: str, a: NDArray[np.generic], b: NDArray[np.generic], sample:
 @click.option("--quick", is_flag=True, help="A smoke run on a few pixels.")
 def main(data: Path | None, quick: bool) -> None:
     pixels, queries = tissue(data)
-    sample, repeats, every = (5, 1, 20) if quick else (200, 3, 1)
+    sample, repeats = (5, 1) if quick else (200, 3)
     print(f"{'mdb245' if data else 'Simulated tissue'}, {SIDE} x {SIDE} pixels, ", end="")
     print(f"{np.count_nonzero(pixels) / len(pixels):.0f} non-zero bins a pixel.\n")
     print("| Measure | Query | Its bins | Ours, µs a pixel | POT, µs a pixel | Ratio | Largest difference |")
     print("|---|---|--:|--:|--:|--:|--:|")
-    for label, method, unit, step in (
-        ("bpm", "bpm", 1, 1),
-        ("bpm, fractional masses", "bpm", 0.37, 1),
-        ("normalised", "normalised", 1, 19),
-        ("unnormalised", "unnormalised", 1, 19),
-        (f"partial, {FRACTION}", "partial", 1, 19),
+    for label, method, unit in (
+        ("bpm", "bpm", 1),
+        ("bpm, fractional masses", "bpm", 0.37),
+        ("normalised", "normalised", 1),
+        ("unnormalised", "unnormalised", 1),
+        (f"partial, {FRACTION}", "partial", 1),
     ):
         for name, a in queries.items():
-            row = compare(method, a * unit, pixels[:: step * every] * unit, sample, repeats)
+            row = compare(method, a * unit, pixels * unit, sample, repeats)
             print(f"| {label} | {name} | {row} |", flush=True)
+    noise = np.random.default_rng(0).random((513, SCALES, ORIENTATIONS))
+    for method, count in (("bpm", 512), ("normalised", 16), ("unnormalised", 16)):
+        row = compare(method, noise[0], noise[1 : count + 1], 2 if quick else 16, repeats)
+        print(f"| {method} | uniform noise in every bin | {row} |", flush=True)
+
+    error = Embedding(sample=100 if quick else 1500).fit(pixels).error_
+    print("\n| Embedding | Stress as scaled | Stress held out | Correlation held out |\n|---|--:|--:|--:|")
+    print(
+        f"| bpm, 16 dimensions | {error.scaling_stress:.3f} | {error.stress:.3f} | {error.correlation:.2f} |"
+    )
 
 
 if __name__ == "__main__":

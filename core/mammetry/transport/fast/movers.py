@@ -16,6 +16,9 @@ from mammetry.transport.ground import ROUNDING, Floats, step_costs
 
 NORMALISED, UNNORMALISED, PARTIAL = range(3)
 
+Side = tuple[NDArray[np.intp], Floats]
+"""The non-zero bins of a signature, its dummy among them, and their masses."""
+
 _DUMMY = -1
 _TIE = 1e-14
 """A bound this near to the best cost is that cost, rounded differently."""
@@ -47,29 +50,49 @@ def mover_distances(
 
             # Masses are scaled so that the distance is the cost plus the dummies' charge.
             if measure == NORMALISED:
-                a_unit, b_unit, a_spare, b_spare = supplied, demanded, 0.0, 0.0
+                a_unit, b_unit, a_spare, b_spare, mass = supplied, demanded, 0.0, 0.0, 1.0
             else:
                 moved = min(fraction * supplied if measure == PARTIAL else supplied, demanded)
                 a_spare, b_spare = supplied - moved, demanded - moved
                 a_unit = b_unit = a_spare + b_spare + moved
+                mass = moved / a_unit
             charge = (a_spare + b_spare) / a_unit if measure == PARTIAL else 0.0
             a, b = _side(example, b_spare, a_unit), _side(pixels[n], a_spare, b_unit)
             if len(a[0]) < len(b[0]):  # few prices settle sooner than many
                 a, b = b, a
-            entries = _entries(a[0], b[0], orientations, table.shape)
-            cost = _least_rotated(table, rough_table, entries, a[1], b[1], rotations, distances[n] - charge)
-            distances[n] = min(distances[n], cost + charge)
+            floors = mass - _shared(a, b, len(example), orientations, rotations)
+            floor, limit = floors.min(), distances[n] - charge
+            if floor <= 0:
+                distances[n] = min(distances[n], charge)
+            elif floor < limit:
+                entries = _entries(a[0], b[0], orientations, table.shape)
+                cost = _least_rotated(table, rough_table, entries, a[1], b[1], floors, limit)
+                distances[n] = min(distances[n], cost + charge)
     return distances
 
 
 @njit(nogil=True, cache=True)
-def _side(signature: Floats, dummy: float, unit: float) -> tuple[NDArray[np.intp], Floats]:
-    """The non-zero bins of a signature, its dummy among them, and their masses."""
+def _side(signature: Floats, dummy: float, unit: float) -> Side:
     masses = np.empty(len(signature) + 1)
     for at in range(_DUMMY, len(signature)):
         masses[at - _DUMMY] = (dummy if at == _DUMMY else signature[at]) / unit
     places = _drop_empty(masses)
     return places + _DUMMY, masses[: len(places)]
+
+
+@njit(nogil=True, cache=True)
+def _shared(a: Side, b: Side, bins: int, orientations: int, rotations: int) -> Floats:
+    """The mass that can stay in its bin at each rotation. Any other that is matched costs at least 1."""
+    other, shared = np.zeros(bins + 1), np.zeros(rotations)
+    for n, at in enumerate(b[0]):
+        other[at] = b[1][n]  # a dummy lands on the spare last place
+    for n, at in enumerate(a[0]):
+        wraps_at = orientations - at % orientations
+        for rotation in range(0 if at == _DUMMY else rotations):
+            shared[rotation] += min(
+                a[1][n], other[at + rotation - (orientations if rotation >= wraps_at else 0)]
+            )
+    return shared
 
 
 @njit(nogil=True, cache=True)
@@ -96,16 +119,17 @@ def _least_rotated(
     entries: NDArray[np.uint32],
     needs: Floats,
     stocks: Floats,
-    rotations: int,
+    floors: Floats,
     limit: float,
 ) -> float:
     """The least cost over the rotations, unless that is ``limit`` or more."""
+    rotations = len(floors)
     prices = guess_prices(rough_table, entries, needs, stocks, rotations).astype(np.float64)
-    bounds = lower_bounds(table, entries, needs, stocks, prices, rotations)
+    bounds = np.maximum(lower_bounds(table, entries, needs, stocks, prices, rotations), floors)
     least = np.inf
     for _ in range(rotations):
         rotation = bounds.argmin()
-        if max(bounds[rotation], 0.0) >= min(least, limit) - _TIE:
+        if bounds[rotation] >= min(least, limit) - _TIE:
             break
         bounds[rotation] = np.inf
         least = min(least, _least_unshared(table, entries, rotation, needs, stocks, prices))
