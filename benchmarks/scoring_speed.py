@@ -33,9 +33,9 @@ STAGES = {
     "Search for the pose": [(enrolled, "locate")],
     "Flatten the plate": [(reading, "plate_under")],
     "Noise spectrum": [(reading, "_observer")],
-    "Match each group, adjust the pose": [(reading, "_match"), (reading, "adjust")],
-    "Dust and dead lines": [(reading, "dead_lines"), (reading, "speck_contrast"), (reading, "find_defects")],
-    "Visibility": [(reading, "_visibility")],
+    "Match each group, adjust the pose": [(reading, "match_group"), (reading, "align")],
+    "Dust and dead lines": [(reading, "dead_lines"), (reading, "speck_contrast"), (reading, "_wipe_dust")],
+    "Visibility": [(reading, "_read_group")],
     "Identity, and particles not enrolled": [
         (reading, "round_spots"),
         (rule, "check_identity"),

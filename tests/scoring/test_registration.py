@@ -119,6 +119,16 @@ def test_a_senseless_image_is_rejected(ours, pixels, named):
         score(Film(pixels, 0.1), ours.phantom if named else None, known=[ours.phantom])
 
 
+def test_a_clipped_or_reduced_film_is_rejected(ours):
+    shot = ours.shots[0]
+    film, group = shot.film, shot.group("particles", "F")
+    clipped = replace(film, pixels=np.minimum(film.pixels, film.pixels[round(group.y), round(group.x)]))
+    for code, bad in ("saturated", clipped), ("pixels_too_coarse", Film(film.pixels[::6, ::6], 0.6)):
+        with pytest.raises(FilmRejected) as rejection:
+            score(bad, ours.phantom)
+        assert rejection.value.code == code
+
+
 def test_a_film_needs_a_pixel_size(ours):
     with pytest.raises(FilmRejected) as rejection:
         score(ours.shots[0].film.pixels, ours.phantom)

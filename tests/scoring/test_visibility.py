@@ -100,4 +100,5 @@ def test_blocks_agree_with_plain_numpy_and_scipy():
         image[:300, :300].reshape(60, 5, 60, 5).mean((1, 3)), abs=1e-5
     )
     exact = ndimage.gaussian_filter(image, 15)[60:-60, 60:-60]
-    assert blur(image, 15)[60:-60, 60:-60] == pytest.approx(exact, abs=0.25 * float(exact.std()))
+    assert np.corrcoef(blur(image, 15)[60:-60, 60:-60].ravel(), exact.ravel())[0, 1] > 0.99
+    assert blur(image, 15)[60:-60, 60:-60].std() == pytest.approx(exact.std(), rel=0.03)

@@ -21,6 +21,7 @@ from mammetry.visibility.shapes import Shape, cover
 Placed = tuple[Film, int, Pose]
 """A film, the sign of dense things on it, and the phantom's pose."""
 
+_COARSEST_MM = 0.25
 _scenes: WeakKeyDictionary[Film, Scene] = WeakKeyDictionary()
 
 
@@ -64,8 +65,14 @@ class Enrolled:
 
 def scene_of(film: Film) -> Scene:
     """The film's scene, which is made once however many phantoms are looked for."""
+    if (pixel_size := film.require_pixel_size()) > _COARSEST_MM:
+        raise FilmRejected(
+            "pixels_too_coarse",
+            f"Pixels of {pixel_size:g} mm cannot show a phantom's details; the limit is {_COARSEST_MM:g} mm. "
+            "Send the film at full size.",
+        )
     if film not in _scenes:
-        _scenes[film] = Scene(film.pixels, film.require_pixel_size())
+        _scenes[film] = Scene(film.pixels, pixel_size)
     return _scenes[film]
 
 

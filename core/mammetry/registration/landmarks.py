@@ -121,6 +121,14 @@ class Landmarks(Record):
 
 def find_tissue(structure: Image, step: float) -> Image:
     """Wide areas that are full of structure. An edge or a label is too narrow to be one."""
-    busy = blur(np.abs(structure), 3 / step) > 0.5
-    solid = grow(grow(busy, 3 / step), -3 / step)
+    busy = blur(np.abs(structure), 3 / step)
+    core = _wide(busy > 0.5, step)
+    if not core.any():
+        return core
+    # The border lies where it is half as busy, which on a noisy film is well outside that core.
+    return _wide(grow(core, 10 / step) & (busy > 0.5 * np.median(busy[core])), step)
+
+
+def _wide(mask: Image, step: float) -> Image:
+    solid = grow(grow(mask, 3 / step), -3 / step)
     return grow(grow(solid, -16 / step), 16 / step)

@@ -7,7 +7,8 @@ import numpy as np
 
 from mammetry.errors import FilmRejected
 from mammetry.phantoms.enrolled import not_found
-from mammetry.phantoms.tormam.reading import SEEN, GroupReading, Reading
+from mammetry.phantoms.tormam.alignment import SEEN
+from mammetry.phantoms.tormam.reading import GroupReading, Reading
 from mammetry.registration.search import Fit
 from mammetry.visibility.crowds import crowds
 from mammetry.visibility.shapes import Shape

@@ -10,24 +10,22 @@ from numpy.typing import NDArray
 from mammetry.blocks import Image, block_means, grow, sample
 from mammetry.errors import FilmRejected
 from mammetry.phantoms.phantom import Group
-from mammetry.registration.adjustment import RegionMatch, adjust, match_region
+from mammetry.phantoms.tormam.alignment import Placement, align, match_group
+from mammetry.registration.adjustment import RegionMatch
 from mammetry.registration.landmarks import TISSUE, Landmarks
 from mammetry.registration.pose import Points, Pose
 from mammetry.visibility.defects import OUTLIER, dead_lines, find_defects, speck_contrast
 from mammetry.visibility.detection import Found, round_spots
 from mammetry.visibility.noise import NoiseSpectrum
 from mammetry.visibility.observer import Observer
-from mammetry.visibility.plate import Plate, flatten
-from mammetry.visibility.shapes import Patch, Shape, cover, join
+from mammetry.visibility.plate import BLOCK_MM, Plate, flatten
+from mammetry.visibility.shapes import Shape, cover
 
-SEEN = 6.0
-"""The response at which a group's best match is surely the group, and not noise."""
-MOST_SHIFT_MM = 0.35
-"""How far a group may lie from its rigid place, as when the phantom's layers shift in perspective."""
-_SEARCH_MM = 0.8
 _BORDER_MM = 14.0
 _UNPLACED_MM = 3.0
+_FRINGE_MM = 4.0
 _LEAST_CLEAR = 0.7
+_MOST_CLIPPED = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +41,6 @@ class GroupReading:
     lift: float
     """How far the surroundings of its details stand above the plate, in units of the noise."""
     stray: RegionMatch | None
-    """A sure match too far from the rigid place to be followed."""
 
     @property
     def expected(self) -> NDArray[np.float64]:
@@ -117,58 +114,69 @@ def read(film: Image, sign: int, pose: Pose, groups: Sequence[Group], landmarks:
     lines = dead_lines(plate.flat, plate.usable)
     if lines:
         plate.wipe(cover(lines, plate.flat.shape, 0))
+    _check_range(film, plate)
     specks = speck_contrast(plate.flat, plate.pixels(plate.empty_blocks), plate.pixel_size)
     contrast = np.maximum(np.abs(specks), np.abs(plate.flat))
     plate.empty_blocks[grow(block_means(contrast > OUTLIER, plate.side) > 0, 1)] = False
     observer = _observer(plate)
 
-    matches = [_match(observer, group, _shapes(group, pose, plate)) for group in groups]
+    matches = [match_group(observer, plate, pose, group) for group in groups]
     if _keep_own_zones(plate, plate.inside(pose.to_film([(group.x, group.y) for group in groups])), matches):
         observer = _observer(plate)
-    corner = np.array([plate.left, plate.top])
-    coarse, pose = (
-        pose,
-        adjust(pose, [match._replace(centre=match.centre + corner) for match in matches if match]),
+    pose, placements = align(pose, plate, groups, matches)
+
+    spots = round_spots(
+        block_means(plate.flat, plate.side), plate.empty_blocks, plate.side * plate.pixel_size
     )
-
-    shapes, strays = [], []
-    for group, match in zip(groups, matches, strict=True):
-        shift, far = np.zeros(2), False
-        if match:
-            rigid = pose.to_film(coarse.to_phantom(match.centre + corner)) - (match.centre + corner)
-            miss = match.shift - rigid
-            # Following every match would let noise choose the place, and so inflate the visibility.
-            if miss @ match.information @ miss > 14:
-                far = bool(np.hypot(*miss) * plate.pixel_size > MOST_SHIFT_MM)
-                shift = shift if far else miss
-        shapes.append([shape.moved(*shift.tolist()) for shape in _shapes(group, pose, plate)])
-        strays.append(match if far else None)
-
-    blocks = block_means(plate.flat, plate.side)
-    spots = round_spots(blocks, plate.empty_blocks, plate.side * plate.pixel_size)
-    allowed = [
-        pair for group, own in zip(groups, shapes, strict=True) for pair in _allowed(group, own, specks)
+    dust = _wipe_dust(plate, specks, contrast, groups, placements)
+    readings = [
+        _read_group(observer, plate, group, plate.inside(pose.to_film((group.x, group.y))), placement)
+        for group, placement in zip(groups, placements, strict=True)
     ]
-    dust, defects = find_defects(contrast, allowed, plate.pixel_size)
-    plate.wipe(dust)
-    inland = grow(plate.zone_blocks > 0, -4)  # sharpening leaves a fringe along an edge, which is no dust
-    defects = [defect for defect in defects if plate.at(inland, defect.x, defect.y)]
-
-    readings = []
-    for group, own, stray in zip(groups, shapes, strays, strict=True):
-        click = plate.inside(pose.to_film((group.x, group.y)))
-        visibilities = np.array([_visibility(observer, plate, shape) for shape in own])
-        spread = np.concatenate([shape.spread(12) for shape in own] or [click[None]])
-        on_plate = all(plate.at(plate.zone_blocks, x, y) for x, y in spread.tolist())
-        places = np.array([own])[..., :2] if own else click[None, None]
-        lift = float(np.abs(sample(plate.flat, places) - sample(observer.image, places)).max())
-        readings.append(GroupReading(group, click, own, visibilities, on_plate, lift, stray))
-    return Reading(pose, plate, observer, readings, lines + defects, specks, spots)
+    return Reading(pose, plate, observer, readings, lines + dust, specks, spots)
 
 
-def _shapes(group: Group, pose: Pose, plate: Plate) -> list[Shape]:
-    matrix = pose.matrix
-    return [detail.shape.mapped(matrix).moved(-plate.left, -plate.top) for detail in group.details]
+def _check_range(film: Image, plate: Plate) -> None:
+    """Clipping hides noise and details alike, so nothing measured through it would be true."""
+    values = film[plate.top :: 8, plate.left :: 8][np.nonzero(plate.usable[::8, ::8])]
+    if len(values) and max(np.mean(values == values.min()), np.mean(values == values.max())) > _MOST_CLIPPED:
+        raise FilmRejected(
+            "saturated",
+            "The film's values are clipped under the phantom. The detector was saturated, or the image was "
+            "exported through a display window.",
+        )
+
+
+def _wipe_dust(
+    plate: Plate, specks: Image, contrast: Image, groups: Sequence[Group], placements: Sequence[Placement]
+) -> list[Shape]:
+    allowed = [
+        pair
+        for group, placement in zip(groups, placements, strict=True)
+        for pair in _allowed(group, placement.shapes, specks)
+    ]
+    mask, defects = find_defects(contrast, allowed, plate.pixel_size)
+    plate.wipe(mask)
+    # Sharpening and the tissue leave a fringe along the plate's edge. It is wiped too, but it is no dust.
+    inland = grow(plate.zone_blocks > 0, -_FRINGE_MM / BLOCK_MM)
+    return [defect for defect in defects if plate.at(inland, defect.x, defect.y)]
+
+
+def _read_group(
+    observer: Observer, plate: Plate, group: Group, click: Points, placement: Placement
+) -> GroupReading:
+    shapes = placement.shapes
+    spread = np.concatenate([shape.spread(12) for shape in shapes] or [click[None]])
+    middles = np.array([shapes])[..., :2] if shapes else click[None, None]
+    return GroupReading(
+        group,
+        click,
+        shapes,
+        visibilities=np.array([_visibility(observer, plate, shape) for shape in shapes]),
+        on_plate=all(plate.at(plate.zone_blocks, x, y) for x, y in spread.tolist()),
+        lift=float(np.abs(sample(plate.flat, middles) - sample(observer.image, middles)).max()),
+        stray=placement.stray,
+    )
 
 
 def _observer(plate: Plate) -> Observer:
@@ -178,27 +186,6 @@ def _observer(plate: Plate) -> Observer:
         plate.flat, plate.pixels(plate.empty_blocks) & plate.usable, plate.pixel_size
     )
     return Observer(plate.flat, spectrum)
-
-
-def _match(observer: Observer, group: Group, shapes: list[Shape]) -> RegionMatch | None:
-    if not shapes:
-        return None
-    norm = float(np.linalg.norm([detail.visibility for detail in group.details]))
-    parts = []
-    for detail, shape in zip(group.details, shapes, strict=True):
-        left, top, values = template = shape.template(observer.softness)
-        parts.append(
-            Patch(left, top, values * (detail.visibility / norm / observer.deviation(shape, template)))
-        )
-    match = match_region(observer.flat, *join(parts), round(_SEARCH_MM / observer.spectrum.pixel_size))
-    # Disks are matched without the eye filter, which lets through half as much noise again.
-    if match.height < SEEN * (1.5 if group.kind == "disk" else 1):
-        return None
-    # A speck of dust can make a match on its own, so most of the details must bear it out.
-    dx, dy = np.rint(match.shift).astype(int).tolist()
-    shares = [Patch(left + dx, top + dy, values).dot(observer.flat) for left, top, values in parts]
-    due = [match.height * (detail.visibility / norm) ** 2 for detail in group.details]
-    return match if np.sort(np.divide(shares, due))[(len(parts) - 1) // 2] > 0.4 else None
 
 
 def _keep_own_zones(plate: Plate, clicks: Points, matches: Sequence[RegionMatch | None]) -> bool:

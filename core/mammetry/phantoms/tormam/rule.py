@@ -33,8 +33,9 @@ def measure_tormam(
         with_late = [late.get(index, group) for index, group in enumerate(phantom.groups)]
         reading = read(film.pixels, fit.sign, reading.pose, with_late, phantom.landmarks)
     groups = [group.unflattered(1 if index in late else share) for index, group in enumerate(reading.groups)]
+    ratios = {kind: relative_response(reading, kind) or ratio for kind in DESIGN}
     faults = [
-        None if index in late else _fault(group, relative_response(reading, group.group.kind) or ratio)
+        None if index in late else _fault(group, ratios[group.group.kind])
         for index, group in enumerate(groups)
     ]
     measured = [group for group, why in zip(groups, faults, strict=True) if not why]
@@ -50,7 +51,7 @@ def measure_tormam(
     enrolled = [group for index, group in enumerate(groups) if index not in late]
     measured = [group for group in measured if group in enrolled]
     sightings = {kind: _sightings(reading, kind, enrolled, measured) for kind in DESIGN}
-    index = quality_index(sightings)
+    quality = quality_index(sightings)
     measurements = physical_figures(film, reading, measured)
     for kind, details in sightings.items():
         if relative := relative_visibility(details):
@@ -59,8 +60,8 @@ def measure_tormam(
     if tissue is not None and phantom.tissue_signatures:
         measurements["tissue_distance"] = Measurement(value=mean_distance(phantom.tissue_signatures, tissue))
     return Findings(
-        quality_index=index and index.value,
-        quality_index_uncertainty=index and index.uncertainty,
+        quality_index=quality.value if quality else None,
+        quality_index_uncertainty=quality.uncertainty if quality else None,
         totals={kind: _total([score for score in scores if score.kind == kind]) for kind in DESIGN},
         groups=scores,
         measurements=measurements,
@@ -82,7 +83,7 @@ def _fault(group: GroupReading, ratio: float) -> str | None:
     lost = np.count_nonzero(hidden) > (len(hidden) / 2 if particles else 0)
     if not group.on_plate and (lost or not group.shapes):
         return "it is outside the field"
-    due = ratio * group.expected
+    due = ratio * (group.expected + 1)  # the enrolled d' is itself uncertain
     too_plain = np.count_nonzero(group.visibilities > 1.6 * due + 5) > (len(due) / 2 if particles else 0)
     lifted = group.lift > 1.5 + 0.1 * due.max(initial=0)
     # A blob raises the plate round it about as much as it feigns particles. Real ones hardly raise it.
