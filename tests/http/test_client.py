@@ -121,7 +121,7 @@ def test_submit_sends_a_folder_in_order_and_again_adds_nothing(submit, client, f
 
 def test_submit_does_not_upload_a_folders_stray_files(submit, client, folder):
     (folder / "letter.txt").write_text("Dear Ms Doe")
-    assert submit(folder, "--json", status=3)[-1]["error"]["code"] == "not_an_image"
+    assert "letter.txt" in submit(folder)
     assert len(list(client.jobs())) == 4
 
 

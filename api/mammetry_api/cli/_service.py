@@ -26,7 +26,10 @@ def opened(data: Path | None) -> Iterator["Service"]:
     from mammetry_workers.service import Service
     from mammetry_workers.settings import Settings
 
-    with Service.open(Settings.load(data=data)) as service:
+    settings = Settings.load(data=data)
+    if settings.database_url is None:
+        click.echo(f"Using the service whose data is in {settings.data}", err=True)
+    with Service.open(settings) as service:
         yield service
 
 

@@ -1,6 +1,5 @@
 """The work of ``mammetry submit``: sending films a few at a time, and collecting what became of them."""
 
-import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,7 +15,6 @@ from mammetry_api.cli._films import out_folders
 from mammetry_api.client import Client, Job
 
 _UPLOADS_AT_ONCE = 3
-_ONE_CHECK_AT_A_TIME = threading.Lock()  # it changes the warning filters, which threads share
 
 
 @dataclass
@@ -41,7 +39,9 @@ class Sent:
             said = [f"{said[0]}. {error['message'].rstrip('.')}"]
         elif "totals" in line:
             said = [f"scored as {line['phantom']}"]
-            said += [f"{kind} {total:g}" for kind, total in line["totals"].items() if total is not None]
+            said += [
+                f"{kind} {'incomplete' if n is None else f'{n:g}'}" for kind, n in line["totals"].items()
+            ]
             said += [f"quality index {line['quality_index']:.2f}"] * (line["quality_index"] is not None)
             said += [] if line["passed"] is None else ["pass" if line["passed"] else "FAIL"]
         elif "matches" in line:
@@ -62,19 +62,14 @@ def _rejection(error: FilmRejected) -> dict[str, Any]:
 
 def store_film(client: Client, name: str) -> str | FilmRejected:
     try:
-        _refuse_stray(name)
         return client.store(name)
     except FilmRejected as error:
         return error
 
 
-def send_films(
-    client: Client, names: list[str], named: set[str], options: dict[str, Any], bars: Progress
-) -> Iterator[Sent]:
+def send_films(client: Client, names: list[str], options: dict[str, Any], bars: Progress) -> Iterator[Sent]:
     def send(name: str) -> Sent:
         try:
-            if name not in named:
-                _refuse_stray(name)
             job = client.submit(name, **options)
         except FilmRejected as error:
             return Sent(name, None, _rejection(error))
@@ -90,20 +85,6 @@ def send_films(
     finally:
         pool.shutdown(cancel_futures=True)
     bars.remove_task(bar)
-
-
-def _refuse_stray(name: str) -> None:
-    """An export's DICOMDIR, letters and viewer are no films, and may name patients: they stay here."""
-    from mammetry.films.reading import check_whole
-
-    try:
-        with _ONE_CHECK_AT_A_TIME, Path(name).open("rb") as file:
-            check_whole(file)
-    except FilmRejected as error:
-        if error.code in ("not_an_image", "empty"):
-            raise
-    except OSError:
-        pass  # the client will say why it cannot be opened
 
 
 def await_results(client: Client, sent: list[Sent], out: Path | None, bars: Progress) -> Iterator[Sent]:

@@ -82,7 +82,7 @@ def command(
             raise FilmRejected("no_films", f"No --in film can be searched. {others[0][1]}")
         if "mask" in given:
             given["mask"] = client.store(given["mask"])
-        sent = send_films(client, names, set(films), given, bars)
+        sent = send_films(client, names, given, bars)
         if wait or out:
             sent = await_results(client, list(sent), out, bars)
         for film in sent:

@@ -32,7 +32,8 @@ def body_files() -> list[BinaryIO]:
 def one_file() -> BinaryIO:
     files = body_files()
     if not files:
-        raise FilmRejected("empty", "The upload is empty. Send a file as the body, or in a form.")
+        how = "" if request.content_length == 0 else " Send it as the body, or as a file in a form."
+        raise FilmRejected("empty", f"The file is empty.{how}")
     if len(files) > 1:
         raise InvalidRequest("several_files", "Send one file here. /v1/batches takes several films.")
     return files[0]

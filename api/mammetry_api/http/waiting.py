@@ -14,12 +14,15 @@ def install(app: Flask, running: Service) -> None:
 
 
 def wait_for(job_id: str, seconds: float) -> tuple[jobs.Job, dict[str, str]]:
-    """The job, and headers. With no thread to spare, the answer comes at once and says when to ask again."""
+    """The job, and headers. If the wait was cut short, they say when to ask again."""
     places: threading.Semaphore = current_app.extensions["mammetry.waiting"]
-    if not seconds or not places.acquire(blocking=False):
-        job = jobs.get(service(), job_id)
-        return job, {} if job.finished else {"Retry-After": "1"}
-    try:
-        return jobs.wait(service(), job_id, min(seconds, service().settings.max_wait_seconds)), {}
-    finally:
-        places.release()
+    granted = min(seconds, service().settings.max_wait_seconds)
+    if granted and places.acquire(blocking=False):
+        try:
+            job = jobs.wait(service(), job_id, granted)
+        finally:
+            places.release()
+    else:
+        job, granted = jobs.get(service(), job_id), 0
+    cut_short = granted < seconds or service().stopping.is_set()
+    return job, {"Retry-After": "1"} if cut_short and not job.finished else {}
