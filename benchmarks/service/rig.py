@@ -26,7 +26,7 @@ def deployment(cluster: bool, workers: int = 1, **settings: object) -> Iterator[
     stop_servers_on_sigterm()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        servers = [stack.enter_context(each) for each in (Redis(), Minio(), Postgres(fsync=True)) if cluster]
+        servers = [stack.enter_context(kind(on_disk=True)) for kind in (Redis, Minio, Postgres) if cluster]
         env = {name: value for server in servers for name, value in server.fresh().items()}
         env |= {
             name if name == "PYTHONPATH" else f"MAMMETRY_{name.upper()}": str(settings[name])

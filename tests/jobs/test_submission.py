@@ -1,5 +1,4 @@
 import io
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -32,20 +31,13 @@ class Trickle:
 
 def test_the_same_film_is_one_job_however_it_is_given(any_service, tmp_path):
     (path := tmp_path / "film").write_bytes(film := small_film())
-    forms = [jobs.Upload(path, link=True), jobs.Upload(film), jobs.Upload(path), jobs.Upload(Trickle(film))]
+    forms = [jobs.Upload(path), jobs.Upload(film), jobs.Upload(Trickle(film))]
     made = [jobs.submit(any_service, form, search()) for form in forms]
     path.unlink()
-    assert [each.created for each in made] == [True, False, False, False]
+    assert [each.created for each in made] == [True, False, False]
     assert len({each.job.id for each in made}) == len(stored(any_service)) == 1
     with jobs.open_film(any_service, made[0].job.film) as original:
         assert original.read() == film
-
-
-def test_a_spooled_file_is_linked_and_not_copied(service):
-    (path := service.settings.spool / "incoming").write_bytes(small_film())
-    job = jobs.submit(service, jobs.Upload(path, link=True), search()).job
-    with jobs.open_film(service, job.film) as original:
-        assert os.fstat(original.fileno()).st_ino == path.stat().st_ino
 
 
 def test_senders_that_race_with_one_film_make_one_job(any_service):
@@ -102,7 +94,7 @@ def test_reanalysis_adds_a_result_and_overwrites_none(any_service):
 def test_a_film_over_the_limit_is_refused_and_leaves_nothing(tmp_path):
     with Service.open(Settings(data=tmp_path, max_upload_mb=1)) as service:
         (path := tmp_path / "large").write_bytes(bytes(2**20 + 1))
-        for upload in (jobs.Upload(path, link=True), jobs.Upload(Trickle(path.read_bytes()))):
+        for upload in (jobs.Upload(path), jobs.Upload(Trickle(path.read_bytes()))):
             with pytest.raises(TooLarge, match="1 MB"):
                 jobs.submit(service, upload, search())
         assert send(service, bytes(2**20)).state == "queued"

@@ -20,6 +20,7 @@ import pytest
 import redis
 
 TOOLS = Path(__file__).resolve().parents[2] / ".tools/bin"
+MEMORY = Path("/dev/shm")
 MAKE_SERVERS = "install micromamba and run `make servers`"
 
 
@@ -101,11 +102,19 @@ def is_alive(process):
 
 
 class Server(Process):
-    """As a context manager it runs in a temporary folder. Its data outlasts ``kill`` and ``start``."""
+    """As a context manager it runs in a temporary folder. Its data outlasts ``kill`` and ``start``.
+
+    Only a power cut would show that the data is not flushed to a disk, so only benchmarks pay for that.
+    """
+
+    def __init__(self, on_disk=False):
+        super().__init__([], None)
+        self.on_disk = on_disk
 
     def __enter__(self):
         self.port, self.password = free_port(), secrets.token_hex(12)
-        self.folder = Path(tempfile.mkdtemp(prefix="mammetry-test-"))
+        in_memory = not self.on_disk and MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 2**32
+        self.folder = Path(tempfile.mkdtemp(prefix="mammetry-test-", dir=MEMORY if in_memory else None))
         try:
             self.set_up()
             return self.start()
@@ -116,9 +125,6 @@ class Server(Process):
     def __exit__(self, *_):
         self.kill()
         shutil.rmtree(self.folder)
-
-    def __init__(self):
-        super().__init__([], None)
 
     def run_as(self, *command, **options):
         super().__init__(command, self.folder / "log", cwd=self.folder, **options)
@@ -170,12 +176,6 @@ class Minio(Server):
 
 
 class Postgres(Server):
-    """Only a power cut would show that it does not flush its files. A benchmark has it flush them."""
-
-    def __init__(self, fsync=False):
-        super().__init__()
-        self.fsync = fsync
-
     def set_up(self):
         initdb, postgres = require("initdb"), require("postgres")
         (self.folder / "password").write_text(self.password)
@@ -189,7 +189,7 @@ class Postgres(Server):
             **options,
         )
         listen = ["-h", "127.0.0.1", "-p", self.port, "-k", ""]
-        self.run_as(*prefix, postgres, "-D", "data", *listen, f"--fsync={self.fsync}", **options)
+        self.run_as(*prefix, postgres, "-D", "data", *listen, f"--fsync={self.on_disk}", **options)
 
     def __exit__(self, *_):
         if self.running:  # unlike kill -9, this frees its shared memory

@@ -23,8 +23,9 @@ BRISK = {"MAMMETRY_LEASE_SECONDS": "3", "MAMMETRY_SCORING_SLOTS": "0", "MAMMETRY
 
 
 def small_film(seed=0, order="", side=48):
-    """A PGM of noise. ``order`` is for sabotage/sitecustomize.py."""
+    """A PGM of noise, with a speck at the example. ``order`` is for sabotage/sitecustomize.py."""
     pixels = np.random.default_rng(seed).integers(100, 200, (side, side), dtype=np.uint8)
+    pixels[19:22, 23:26] = 250
     comment = f"# order: {order}\n" if order else ""
     return f"P5\n{comment}{side} {side}\n255\n".encode() + pixels.tobytes()
 

@@ -81,7 +81,7 @@ class Settings(BaseSettings):
 
     @property
     def spool(self) -> Path:
-        """A folder for incoming files, on the same disk as the embedded store."""
+        """A folder for incoming files."""
         return self.data / "spool"
 
     @property

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from mammetry.errors import InvalidRequest
 from mammetry_workers.deliveries.destination import KINDS, Destination, destination_class
 
-SECTIONS = ("destinations", "dicom", "monitoring")
+SECTIONS = ("destinations", "dicom")
 
 Model = TypeVar("Model", bound=BaseModel)
 

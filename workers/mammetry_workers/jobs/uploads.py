@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -19,8 +18,6 @@ class Upload:
     """A film on its way in. A stream is read from where it stands, and need not be seekable."""
 
     content: Path | bytes | BinaryIO
-    link: bool = False
-    """Whether ``content`` is a spooled file that will only be unlinked, and so need not be copied."""
 
 
 @dataclass(frozen=True)
@@ -38,15 +35,7 @@ def store_upload(service: Service, key: str, upload: Upload) -> Stored:
         return meter.reading()
     _check_size(content.stat().st_size, limit)
     with content.open("rb") as stream:
-        if not upload.link:
-            return store_upload(service, key, Upload(stream))
-        with ThreadPoolExecutor(1) as beside:
-            adopted = beside.submit(service.store.adopt, key, content)
-            meter = _Meter(stream, limit)
-            while meter.read(2**20):
-                pass
-            adopted.result()
-        return meter.reading()
+        return store_upload(service, key, Upload(stream))
 
 
 def _check_size(size: int, limit: int) -> None:

@@ -1,7 +1,6 @@
 """What every store does."""
 
 from abc import ABC, abstractmethod
-from pathlib import Path
 from typing import BinaryIO
 
 from mammetry_workers.errors import NotFound, Unavailable
@@ -38,11 +37,6 @@ class Store(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
-
-    def adopt(self, key: str, file: Path) -> None:
-        """Store a file that will never be written again, without copying it if that can be done."""
-        with file.open("rb") as stream:
-            self.put(key, stream)
 
     def read(self, key: str) -> bytes:
         with self.open(key) as stream:

@@ -33,13 +33,6 @@ class FolderStore(Store):
             else:
                 shutil.copyfileobj(content, file, 2**20)
 
-    def adopt(self, key: str, file: Path) -> None:
-        with self._writing(key) as draft:
-            try:
-                draft.hardlink_to(file)
-            except OSError:  # it is on another disk, or on one with no links
-                shutil.copyfile(file, draft)
-
     def open(self, key: str) -> BinaryIO:
         with _outages():
             try:
