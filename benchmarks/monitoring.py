@@ -81,12 +81,16 @@ def add_film(service: Service, film: Observation) -> None:
 
 
 def timed(name: str, action: Callable[[int], object], runs: int) -> None:
-    times = []
+    times, processor = [], []
     for run in range(runs + 1):
-        start = time.perf_counter()
+        start, used = time.perf_counter(), time.process_time()
         action(run)
         times.append(1000 * (time.perf_counter() - start))
-    print(f"| {name} | {statistics.median(times[1:]):,.0f} | {max(times[1:]):,.0f} |", flush=True)
+        processor.append(1000 * (time.process_time() - used))
+    figures = (
+        f"{summary(each[1:]):,.0f}" for each in (times, processor) for summary in (statistics.median, max)
+    )
+    print(f"| {name} | {' | '.join(figures)} |", flush=True)
 
 
 @click.command(help=__doc__)
@@ -110,7 +114,7 @@ def main(quick: bool) -> None:
 
         year = (local() - timedelta(366)).date()
         print(f"{count} units, {count * days:,} results, {service.database.engine.dialect.name}\n")
-        print("| Request | Median, ms | Slowest, ms |\n|---|---|---|")
+        print(f"| Request | Median, ms | Slowest, ms | Median CPU, ms | Most CPU, ms |\n{'|---' * 5}|")
         timed("Overview", get("/"), runs)
         timed("A unit's page", get("/units/{}"), runs)
         timed("Its charts, for a year", get(f"/v1/series/{{}}/charts?since={year}"), runs)

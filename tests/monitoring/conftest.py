@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.fixtures import *  # noqa: F403
-from tests.support.monitoring import Desk
+from tests.support.monitoring import Desk, no_flat_plots  # noqa: F401
 from tests.support.web import Site, site  # noqa: F401
 
 

@@ -85,7 +85,7 @@ def test_trend_charts_a_folder_with_no_server(tmp_path):
         "c": flat_film(2),
         "d-copy": flat_film(2, SOPInstanceUID="1.2.3"),
         "e-elsewhere": flat_film(3, unit="Room 2", StationName="../Room 2"),
-        "f-notes": b"not a film",
+        "f-damaged.dcm": b"not a film",
     }
     (folder := tmp_path / "films").mkdir()
     for name, film in films.items():

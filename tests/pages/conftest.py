@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from mammetry_workers.access import Role
+from tests.support.monitoring import no_flat_plots  # noqa: F401
 from tests.support.servers import require
 from tests.support.web import site  # noqa: F401
 

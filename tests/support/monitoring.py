@@ -5,11 +5,18 @@ from datetime import datetime, timedelta
 from functools import cache
 
 import pypdf
+import pytest
 
 from mammetry import simulation
 from mammetry_workers.monitoring.clock import local
 
 TODAY = local().replace(hour=0, minute=0, second=1, microsecond=0)
+
+
+@pytest.fixture(autouse=True)
+def no_flat_plots(monkeypatch):
+    """Plotting a flat field's noise takes ten times as long as scoring it, and is tested elsewhere."""
+    monkeypatch.setattr("mammetry.reports.flat.flat_files", lambda *_: {})
 
 
 @cache
