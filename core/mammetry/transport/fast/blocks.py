@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import overload
 from numpy.typing import NDArray
 
 from mammetry.lanes import Lanes, Rows, load, zeros
+from mammetry.transport.fast.compiling import helper, kernel
 
 Mask = np.uint64
 NO_LANES = Mask(0)
@@ -31,7 +31,7 @@ def whole_numbers(values: NDArray[Any], dtype: type[np.unsignedinteger[Any]]) ->
     return None
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _narrow(values: NDArray[Any], top: Any, narrowed: NDArray[Any]) -> bool:
     zero, exact = top - top, True
     for n in range(len(values)):
@@ -53,7 +53,7 @@ def _empty_row(values):  # type: ignore[no-untyped-def]
     return lambda values: zeros(values, width)
 
 
-@njit(nogil=True, cache=True)
+@helper
 def read_block(values: NDArray[Any], planar: bool, start: int, scratch: NDArray[Any], block: Rows) -> None:
     """Fills ``block`` with the pixels from ``start`` on. Lanes past the last pixel are empty.
 
@@ -78,7 +78,7 @@ def read_block(values: NDArray[Any], planar: bool, start: int, scratch: NDArray[
         block[row] = load(source, first + row * stride, block[0])
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _riffle(source: NDArray[Any], target: NDArray[Any]) -> None:
     half = len(source) // 2
     lower = source[half:]

@@ -13,11 +13,11 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from mammetry.lanes import Lanes, Rows, beyond, maximum, minimum, new_rows, spread, store, where, zeros
 from mammetry.transport.fast.blocks import NO_LANES, Mask, empty_row, read_block
+from mammetry.transport.fast.compiling import helper, inlined, kernel
 from mammetry.transport.fast.flows import Network, maximise_flow, new_network
 from mammetry.transport.fast.graph import STRAIGHT, Graph, graph_of
 from mammetry.transport.ground import ROUNDING, Floats
@@ -25,7 +25,7 @@ from mammetry.transport.ground import ROUNDING, Floats
 STEP = math.sqrt(2) - 1
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def bpm_distances(examples: NDArray[Any], values: NDArray[Any], planar: bool, rotations: int) -> Floats:
     """The distance from each pixel of ``values`` (see ``read_block``) to the nearest of ``examples``.
 
@@ -63,7 +63,7 @@ def bpm_distances(examples: NDArray[Any], values: NDArray[Any], planar: bool, ro
     return distances[:count]
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _upper_bound(graph: Graph, rotation: int, block: Rows, total: Lanes, network: Network) -> Lanes:
     """A similarity that no plan at this rotation passes."""
     mass, bins, neighbours, straight = graph
@@ -90,7 +90,7 @@ def _upper_bound(graph: Graph, rotation: int, block: Rows, total: Lanes, network
     return bound
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inlined
 def _least_left(
     neighbours: NDArray[np.uint32], first_step: int, nodes: int, spare: Lanes, excess: Rows, deficit: Rows
 ) -> Lanes:
@@ -107,7 +107,7 @@ def _least_left(
     return maximum(left, spare)
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _choose(bounds: Rows, best: Lanes, chosen: NDArray[Mask]) -> Mask:
     """Strikes out each lane's likeliest rotation, if it may beat ``best``. Returns the lanes that had one."""
     highest, lanes = best, NO_LANES
@@ -121,7 +121,7 @@ def _choose(bounds: Rows, best: Lanes, chosen: NDArray[Mask]) -> Mask:
     return lanes
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _pose(graph: Graph, chosen: NDArray[Mask], block: Rows, network: Network) -> Lanes:
     """Sets the excesses and deficits, with each lane at its chosen rotation. Returns the shared mass."""
     mass, bins = graph.mass, graph.bins
@@ -141,7 +141,7 @@ def _pose(graph: Graph, chosen: NDArray[Mask], block: Rows, network: Network) ->
     return shared
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _similarity(
     graph: Graph, lanes: Mask, shared: Lanes, total: Lanes, network: Network, almost: NDArray[Mask]
 ) -> Lanes:

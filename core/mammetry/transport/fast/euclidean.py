@@ -1,14 +1,14 @@
 """The plain vector distance, for a block of pixels at once."""
 
 import numpy as np
-from numba import njit
 
 from mammetry.lanes import minimum, new_rows, spread, store
 from mammetry.transport.fast.blocks import empty_row, read_block
+from mammetry.transport.fast.compiling import kernel
 from mammetry.transport.ground import Floats
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def euclidean_distances(examples: Floats, values: Floats, planar: bool, rotations: int) -> Floats:
     """The distance from each pixel of ``values`` (see ``read_block``) to the nearest of ``examples``."""
     count, bins = values.shape[::-1] if planar else values.shape

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from mammetry.lanes import Lanes, Rows, beyond, minimum, new_rows, where
 from mammetry.transport.fast.blocks import NO_LANES, Mask
+from mammetry.transport.fast.compiling import helper
 
 
 class Network(NamedTuple):
@@ -27,7 +27,7 @@ class Network(NamedTuple):
     carries: NDArray[Mask]
 
 
-@njit(nogil=True, cache=True)
+@helper
 def new_network(nodes: int, arcs: int, like: Lanes) -> Network:
     return Network(
         new_rows(nodes, like),
@@ -42,7 +42,7 @@ def new_network(nodes: int, arcs: int, like: Lanes) -> Network:
     )
 
 
-@njit(nogil=True, cache=True)
+@helper
 def maximise_flow(network: Network, nodes: int, arcs: int) -> None:
     """Moves excess into deficits until none can reach one. ``drains`` is then a minimum cut.
 
@@ -81,7 +81,7 @@ def maximise_flow(network: Network, nodes: int, arcs: int) -> None:
             carries[arc] = (flow[arc] > 0) & open[arc]
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _grow_forest(network: Network, nodes: int, arcs: int) -> int:
     """A breadth-first search back from the deficits, on masks. Returns the number of rows of ``forest``."""
     _, deficit, _, tails, heads, open, drains, forest, carries = network

@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from mammetry.transport.fast.compiling import helper
 
 STRAIGHT = 4
 """The first four steps cost 1. The other four, the diagonals, cost the root of 2."""
@@ -24,7 +25,7 @@ class Graph(NamedTuple):
     """The number of nodes before those that only a diagonal step reaches."""
 
 
-@njit(nogil=True, cache=True)
+@helper
 def graph_of(example: NDArray[Any], rotations: int) -> Graph:
     scales, orientations = example.shape
     own = np.flatnonzero(example)

@@ -7,9 +7,9 @@ is solved first, and most of the others are dropped on a lower bound.
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from mammetry.transport.fast.compiling import helper, kernel
 from mammetry.transport.fast.prices import TURNS, guess_prices, lower_bounds
 from mammetry.transport.fast.simplex import least_cost, new_costs
 from mammetry.transport.ground import ROUNDING, Floats, step_costs
@@ -31,7 +31,7 @@ def cost_table(scales: int, orientations: int) -> Floats:
     return np.ascontiguousarray(np.pad(step_costs(scales, orientations)[:, turns], ((0, 1), (0, 0))))
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def mover_distances(
     examples: Floats, pixels: Floats, rotations: int, measure: int, fraction: float, table: Floats
 ) -> Floats:
@@ -71,7 +71,7 @@ def mover_distances(
     return distances
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _side(signature: Floats, dummy: float, unit: float) -> Side:
     masses = np.empty(len(signature) + 1)
     for at in range(_DUMMY, len(signature)):
@@ -80,7 +80,7 @@ def _side(signature: Floats, dummy: float, unit: float) -> Side:
     return places + _DUMMY, masses[: len(places)]
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _shared(a: Side, b: Side, bins: int, orientations: int, rotations: int) -> Floats:
     """The mass that can stay in its bin at each rotation. Any other that is matched costs at least 1."""
     other, shared = np.zeros(bins + 1), np.zeros(rotations)
@@ -95,7 +95,7 @@ def _shared(a: Side, b: Side, bins: int, orientations: int, rotations: int) -> F
     return shared
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _entries(
     rows: NDArray[np.intp], columns: NDArray[np.intp], orientations: int, table_shape: tuple[int, int]
 ) -> NDArray[np.uint32]:
@@ -112,7 +112,7 @@ def _entries(
     return entries
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _least_rotated(
     table: Floats,
     rough_table: NDArray[np.float32],
@@ -136,7 +136,7 @@ def _least_rotated(
     return least
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _least_unshared(
     table: Floats, entries: NDArray[np.uint32], rotation: int, needs: Floats, stocks: Floats, prices: Floats
 ) -> float:
@@ -160,7 +160,7 @@ def _least_unshared(
     return least_cost(costs, needs[: len(rows)], stocks[: len(columns)], own_prices)
 
 
-@njit(nogil=True, cache=True)
+@helper
 def _drop_empty(masses: Floats) -> NDArray[np.intp]:
     """Moves the positive masses to the front, and returns where they were."""
     places, count = np.empty(len(masses), np.intp), 0

@@ -4,10 +4,10 @@ The cost between a row and a column is ``table[entries[row, column] + rotation]`
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from mammetry.lanes import load, maximum, minimum, new_rows, spread, store, where, zeros
+from mammetry.transport.fast.compiling import helper
 from mammetry.transport.ground import Floats
 
 TURNS = 16
@@ -16,7 +16,7 @@ TURNS = 16
 _ROUNDS, _FIRST_STEP, _DECAY, _MOMENTUM = 26, 1.0, 0.84, 0.4
 
 
-@njit(nogil=True, cache=True)
+@helper
 def guess_prices(
     table: NDArray[np.float32], entries: NDArray[np.uint32], needs: Floats, stocks: Floats, rotations: int
 ) -> NDArray[np.float32]:
@@ -58,7 +58,7 @@ def guess_prices(
     return result
 
 
-@njit(nogil=True, cache=True)
+@helper
 def lower_bounds(
     table: Floats, entries: NDArray[np.uint32], needs: Floats, stocks: Floats, prices: Floats, rotations: int
 ) -> Floats:

@@ -7,10 +7,10 @@ with no flow always hangs a column from a row. Such a tree is strongly feasible,
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from mammetry.lanes import load, minimum, spread, store, where, zeros
+from mammetry.transport.fast.compiling import helper, inlined
 from mammetry.transport.ground import Floats
 
 _WIDTH = 8
@@ -37,13 +37,13 @@ class Tree(NamedTuple):
     state: NDArray[np.uint8]
 
 
-@njit(nogil=True, cache=True)
+@helper
 def new_costs(rows: int, columns: int) -> Floats:
     """Room for costs, padded with infinity to a whole number of vectors."""
     return np.full((rows, (columns + _WIDTH - 1) // _WIDTH * _WIDTH), np.inf)
 
 
-@njit(nogil=True, cache=True)
+@helper
 def least_cost(costs: Floats, needs: Floats, stocks: Floats, prices: Floats) -> float:
     """The least cost of meeting the rows' needs from the columns' stocks. It uses up ``prices``."""
     rows, padded = costs.shape
@@ -82,7 +82,7 @@ def least_cost(costs: Floats, needs: Floats, stocks: Floats, prices: Floats) -> 
     return total
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inlined
 def _plant(tree: Tree, costs: Floats, needs: Floats, stocks: Floats, prices: Floats) -> None:
     """Each row in turn buys where cost plus price is least. The end that is used up hangs from the other."""
     rows, padded = costs.shape
@@ -108,7 +108,7 @@ def _plant(tree: Tree, costs: Floats, needs: Floats, stocks: Floats, prices: Flo
                 selling -= 1
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inlined
 def _hang(tree: Tree, nodes: NDArray[np.uint32], start: int, stop: int) -> None:
     """Derives depths and potentials from the parents'."""
     for n in range(start, stop):
@@ -119,7 +119,7 @@ def _hang(tree: Tree, nodes: NDArray[np.uint32], start: int, stop: int) -> None:
         tree.state[node] = _STAYS
 
 
-@njit(nogil=True, cache=True, inline="always")
+@inlined
 def _pivot(tree: Tree, row: int, column: int, entering_cost: float, first_row: int) -> None:
     """Sends flow round the cycle that an arc closes, and swaps it for the first arc that empties."""
     parent, flow, cost, depth, _, order, moved, state = tree
