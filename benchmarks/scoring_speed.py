@@ -59,11 +59,11 @@ def timed_stages() -> Iterator[dict[str, float]]:
 
     def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **keywords: Any) -> Any:
-            start = time.perf_counter()
+            start = time.process_time()
             try:
                 return function(*arguments, **keywords)
             finally:
-                spent[stage] += time.perf_counter() - start
+                spent[stage] += time.process_time() - start
 
         return call
 
@@ -77,10 +77,10 @@ def timed_stages() -> Iterator[dict[str, float]]:
 def seconds(work: Callable[[], object], repeats: int) -> float:
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         with suppress(FilmRejected):
             work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return statistics.median(times)
 
 
@@ -112,12 +112,12 @@ def stages(film: Path, phantom: Phantom, repeats: int) -> None:
             f"{1000 * seconds(lambda: score_files(film, result), repeats):.0f}",
         ]
     )
-    table([f"Stage, for {result.width * result.height / 1e6:.1f} megapixels", "ms"], rows)
+    table([f"Stage, for {result.width * result.height / 1e6:.1f} megapixels", "CPU ms"], rows)
 
 
-def whole_command(arguments: list[object], cores: set[int]) -> tuple[str, str]:
-    """Seconds, and the main process's peak memory in MB."""
-    start = time.perf_counter()
+def whole_command(arguments: list[object], cores: set[int]) -> tuple[str, str, str]:
+    """Seconds on the clock and of CPU, and the main process's peak memory in MB."""
+    start, before = time.perf_counter(), sum(os.times()[2:4])
     done = subprocess.run(
         [sys.executable, "-c", COMMAND, *map(str, arguments)],
         capture_output=True,
@@ -126,7 +126,8 @@ def whole_command(arguments: list[object], cores: set[int]) -> tuple[str, str]:
         preexec_fn=lambda: os.sched_setaffinity(0, cores),
     )
     return (
-        f"{time.perf_counter() - start:.2f}",
+        f"{time.perf_counter() - start:.1f}",
+        f"{sum(os.times()[2:4]) - before:.1f}",
         f"{int(done.stderr.split('VmHWM:')[1].split()[0]) / 1024:.0f}",
     )
 
@@ -167,19 +168,19 @@ def main() -> None:
         for name, path in films.items():
             taken = seconds(lambda path=path: score(path, phantom), min(repeats, 3))
             rows.append([name, f"{path.stat().st_size / 2e6:.1f}", f"{1000 * taken:.0f}"])
-        table(["Film", "Megapixels", "ms"], rows)
+        table(["Film", "Megapixels", "CPU ms"], rows)
 
         scoring_one = ["score", "--phantom", folder / "phantom", "--json", film]
         commands = {"`score`, that film": (scoring_one, one)}
         if not options.quick:
             commands |= {
                 "`score --out`": ([*scoring_one, "--out", folder / "out"], one),
-                "`score`, 40 such films": ([*scoring_one, *[film] * 39], one),
-                f"`score`, 40 such films on {len(cores)} cores": ([*scoring_one, *[film] * 39], cores),
+                "`score`, 24 such films": ([*scoring_one, *[film] * 23], one),
+                f"`score`, 24 such films on {len(cores)} cores": ([*scoring_one, *[film] * 23], cores),
                 "`enrol`, 3 films, no CSV": (["enrol", *references, "--out", folder / "again"], one),
             }
         table(
-            ["Whole command", "s", "Peak MB"],
+            ["Whole command", "Clock s", "CPU s", "Peak MB"],
             [[name, *whole_command(*how)] for name, how in commands.items()],
         )
 
@@ -190,7 +191,7 @@ def main() -> None:
             with timed_stages() as spent:
                 taken = seconds(lambda path=path: score(path, theirs), 1)
             rows.append([path.stem, f"{1000 * spent['Read the file']:.0f}", f"{1000 * taken:.0f}"])
-        table(["Film", "Reading, ms", "All, ms"], rows)
+        table(["Film", "Reading, CPU ms", "All, CPU ms"], rows)
 
 
 if __name__ == "__main__":

@@ -158,7 +158,9 @@ def test_a_phantom_is_portable_and_holds_no_tags(ours, usual, tmp_path):
     assert b"Doe^Jane" not in data
     assert b"Room 77" not in data
     ours.phantom.save(tmp_path)
-    assert score(ours.expose().film, tmp_path) == usual
+    loaded = Phantom.load(tmp_path)
+    assert score(ours.expose().film, loaded) == usual
+    assert loaded == ours.phantom
     Phantom.from_bytes(data).save(tmp_path)
     assert Phantom.load(tmp_path / f"phantom-{ours.phantom.id}.json").id == ours.phantom.id
 
@@ -180,6 +182,7 @@ def test_a_phantom_keeps_its_identity_and_carries_a_calibration(ours):
             lambda data: data | {"groups": [data["groups"][6] | {"details": data["groups"][0]["details"]}]},
             "details",
         ),
+        (lambda data: data | {"groups": [data["groups"][0] | {"x": 900}]}, "far from its group"),
         (lambda data: [], "not a phantom"),
     ],
 )

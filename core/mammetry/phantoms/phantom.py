@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import shutil
 import tempfile
@@ -28,9 +29,10 @@ MAX_BYTES = 8 * 2**20
 MAX_FILMS = 20
 LONGEST_NAME = 100
 SIGNATURE_BINS = 7 * 12
+_WIDEST_GROUP_MM = 40
 
 Signature = Annotated[
-    list[Annotated[int, Field(ge=0)]], Field(min_length=SIGNATURE_BINS, max_length=SIGNATURE_BINS)
+    list[Annotated[int, Field(ge=0, le=10**7)]], Field(min_length=SIGNATURE_BINS, max_length=SIGNATURE_BINS)
 ]
 """A sieve signature, scale by scale."""
 
@@ -61,6 +63,14 @@ class Group(Record):
     details: list[Detail] = Field(default_factory=list, max_length=1000)
     signatures: list[Signature] = Field(default_factory=list)
     """One for each filament or disk."""
+
+    @model_validator(mode="after")
+    def _together(self) -> Self:
+        if any(
+            math.hypot(detail.x - self.x, detail.y - self.y) > _WIDEST_GROUP_MM for detail in self.details
+        ):
+            raise ValueError("a detail lies far from its group")
+        return self
 
 
 class Source(Record):

@@ -47,6 +47,13 @@ class Landmarks(Record):
             raise ValueError("the landmark maps are not whole")
         return self
 
+    def __eq__(self, other: object) -> bool:
+        """By the fields alone, since the arrays that are cached beside them do not compare."""
+        return isinstance(other, Landmarks) and self.model_dump() == other.model_dump()
+
+    def __hash__(self) -> int:
+        return hash(self.structure)
+
     @classmethod
     def make(
         cls, structure: Image, near_details: Image, near_edges: Image, corner: tuple[float, float]
