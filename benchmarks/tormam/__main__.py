@@ -15,7 +15,7 @@ from mammetry.cores import usable_cores
 
 @click.command(help=__doc__)
 @click.option("--layouts", type=click.IntRange(1), default=10, show_default=True)
-@click.option("--first-seed", type=click.IntRange(0), default=700, show_default=True)
+@click.option("--first-seed", type=click.IntRange(0), default=100, show_default=True)
 @click.option("--data", type=click.Path(exists=True, file_okay=False, path_type=Path), help=folder.__doc__)
 @click.option("--only", type=click.Choice([*CHECKS, "data", "speed"]), multiple=True, help="Run just these.")
 @click.option("--quick", is_flag=True, help="One layout: a smoke run, too small to judge by.")

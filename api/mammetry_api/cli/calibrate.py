@@ -137,6 +137,7 @@ def _simulated() -> "CalibrationReport":
 def _show(report: "CalibrationReport") -> None:
     for kind, learned in report.kinds.items():
         click.echo(f"{kind}: {learned.details} graded on {learned.films} films, each film left out in turn\n")
+        source = "Readers" if report.calibration.kinds[kind].origin == "site-readers" else "Model labels"
         ways: dict[str, Agreement | None] = {
             " + ".join(trial.features) + " (chosen)" * (trial == learned.best): trial.agreement
             for trial in learned.trials
@@ -144,7 +145,7 @@ def _show(report: "CalibrationReport") -> None:
         ways["constant guess: each group's usual grade"] = learned.constant_guess
         ways["the same reader again"], ways["another reader"] = learned.same_reader, learned.between_readers
         print_table(
-            ("Readers against", "Pairs", "Exact", "Kappa"),
+            (f"{source} against", "Pairs", "Exact", "Kappa"),
             [
                 (way, found.count, f"{found.exact:.1%}", "" if found.kappa is None else f"{found.kappa:.3f}")
                 for way, found in ways.items()
@@ -153,7 +154,7 @@ def _show(report: "CalibrationReport") -> None:
         )
         click.echo()
         confusion = learned.best.agreement.confusion
-        header = ("Readers gave", *(f"We gave {grade}" for grade in range(len(confusion))))
+        header = (f"{source} gave", *(f"We gave {grade}" for grade in range(len(confusion))))
         print_table(header, [(grade, *counts) for grade, counts in enumerate(confusion)])
         click.echo()
     for note in report.notes:
