@@ -179,8 +179,10 @@ def test_a_phantom_keeps_its_identity_and_carries_a_calibration(ours):
         (lambda data: data | {"groups": data["groups"] * 2}, "not those of a tormam"),
         (lambda data: data | {"landmarks": data["landmarks"] | {"parts": "AAAA"}}, "not whole"),
         (
-            lambda data: data | {"groups": [data["groups"][6] | {"details": data["groups"][0]["details"]}]},
-            "details",
+            lambda data: (
+                data | {"groups": [data["groups"][6] | {"details": data["groups"][6]["details"] * 2}]}
+            ),
+            "too many details",
         ),
         (lambda data: data | {"groups": [data["groups"][0] | {"x": 900}]}, "far from its group"),
         (lambda data: [], "not a phantom"),

@@ -21,6 +21,7 @@ from mammetry.films.film import check_pixel_size
 from mammetry.grading import CalibrationSource, FeatureChoice, load_calibration
 from mammetry.phantoms.result import Score
 from mammetry.scoring import PhantomSource, load_phantom, score
+from mammetry_api.cli._start import start_quickly
 
 _FILMS_A_PROCESS = 4
 """Starting a process takes as long as scoring about this many films."""
@@ -106,6 +107,7 @@ def as_json(name: str | None, outcome: Score | FilmRejected) -> dict[str, object
 
 
 def _start_worker() -> None:
+    start_quickly()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     cv2.setNumThreads(1)
     threadpool_limits(1)
