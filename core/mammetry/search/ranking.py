@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from mammetry.compiling import cached
 
 Distances = NDArray[np.float32]
 
@@ -31,7 +32,7 @@ def best_places(distances: Distances, count: int, separation: float) -> NDArray[
         tried *= 8
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def _local_minima(distances: Distances) -> NDArray[np.intp]:
     """The flat index of each finite pixel that has no lower neighbour."""
     height, width = distances.shape
@@ -47,7 +48,7 @@ def _local_minima(distances: Distances) -> NDArray[np.intp]:
     return np.flatnonzero(lowest)
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def _separated(ranked: NDArray[np.intp], shape: tuple[int, int], count: int, gap: float) -> NDArray[np.intp]:
     height, width = shape
     taken = np.zeros(shape, np.bool_)

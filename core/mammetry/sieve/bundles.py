@@ -7,16 +7,16 @@ so they are the same whichever rectangle is asked for. Shallow lines are steep l
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from mammetry.compiling import cached
 from mammetry.lanes import load, store
 from mammetry.sieve.lines import LANES, sieve
 
 Array = NDArray[Any]
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def sieve_rectangle(
     image: Array,
     shifts: Array,
@@ -59,7 +59,7 @@ def sieve_rectangle(
             halo *= 2
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def _rows_crossing(shifts: Array, line: int, left: int, right: int, start: int, stop: int) -> tuple[int, int]:
     """Those of the rows from start to stop in which some line of a bundle is between left and right."""
     while not left - LANES < line + shifts[start] < right:
@@ -69,7 +69,7 @@ def _rows_crossing(shifts: Array, line: int, left: int, right: int, start: int, 
     return start, stop
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def _new_bundle(samples: int, like: Array) -> Array:
     """Zeros, with rows that start on cache lines: the sieve is then half as fast again."""
     spare = np.zeros((samples + 1) * LANES, like.dtype)
@@ -77,7 +77,7 @@ def _new_bundle(samples: int, like: Array) -> Array:
     return spare[skip : skip + samples * LANES].reshape(samples, LANES)
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def _gather(image: Array, shifts: Array, line: int, start: int, stop: int) -> Array:
     """A bundle's samples. A line that leaves by the side of the film keeps its last value."""
     width = image.shape[1]
@@ -99,7 +99,7 @@ def _gather(image: Array, shifts: Array, line: int, start: int, stop: int) -> Ar
     return bundle
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def _sieve_bundle(
     low: Array, high: Array, start: int, stages: Array, peaks: bool, white: Any, planes: Array, places: Array
 ) -> bool:
@@ -133,7 +133,7 @@ def _sieve_bundle(
     return True
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def _differ(a: Array, b: Array) -> bool:
     count = np.uint32(0)
     for i in range(len(a)):
@@ -141,7 +141,7 @@ def _differ(a: Array, b: Array) -> bool:
     return bool(count)
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def _add_change(before: Array, now: Array, peaks: bool, white: Any, mass: Array) -> None:
     """Add each sample's fall (or rise) to ``mass``, stopping at white, and bring ``before`` up to date."""
     narrow = mass.dtype.type

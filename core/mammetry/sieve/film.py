@@ -8,9 +8,9 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from mammetry.compiling import cached
 from mammetry.cores import usable_cores
 from mammetry.films import Film, FilmSource, read_film
 from mammetry.regions import Region
@@ -137,7 +137,7 @@ def _stages(scales: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.array(stages, np.int64)
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def _interleave(planes: NDArray[Any], out: NDArray[Any]) -> None:
     """Copy a view of planes into a contiguous array, a run of pixels at a time so that it stays in cache."""
     rows, columns, scales, orientations = out.shape

@@ -6,9 +6,9 @@ A bundle is a contiguous array (samples, LANES). A line's end values go on for e
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from mammetry.compiling import cached
 from mammetry.errors import InvalidRequest
 from mammetry.lanes import load, maximum, minimum, store
 from mammetry.sieve.options import Filter, check_choice
@@ -17,7 +17,7 @@ LANES = 64
 """Each sample waits for the one before it, so it takes this many lines to keep the processor busy."""
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def sieve(bundle: NDArray[Any], done: int, scale: int) -> None:
     """Take a bundle that is sieved to the scale ``done`` on to ``scale``, in place.
 
