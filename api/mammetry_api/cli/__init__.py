@@ -7,6 +7,7 @@ import click
 
 from mammetry import __version__
 from mammetry.errors import FilmRejected, InvalidRequest, MammetryError
+from mammetry_api.cli._start import start_quickly
 
 EXIT_FAULT, EXIT_USAGE, EXIT_REJECTED = 1, 2, 3
 
@@ -33,6 +34,11 @@ COMMANDS = (
 
 class _Commands(click.Group):
     """Imports a subcommand when it is asked for, and turns errors into a sentence and an exit status."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run as a program. A test's runner calls ``main``, and so leaves its own process as it is."""
+        start_quickly()
+        return super().__call__(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
