@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
+
+from mammetry.compiling import cached
 
 Run = slice | NDArray[np.intp]
 
@@ -26,7 +27,7 @@ def take(signatures: NDArray[Any], run: Run) -> NDArray[Any]:
     return _gather(memory, planes, offsets).T
 
 
-@njit(nogil=True, cache=True)
+@cached()
 def _gather(memory: NDArray[Any], planes: NDArray[np.intp], offsets: NDArray[np.intp]) -> NDArray[Any]:
     """``memory[planes[:, None] + offsets]``, copied a stretch of adjacent pixels at a time."""
     result = np.empty((len(planes), len(offsets)), memory.dtype)

@@ -128,7 +128,7 @@ def _least_rotated(
     bounds = np.maximum(lower_bounds(table, entries, needs, stocks, prices, rotations), floors)
     least = np.inf
     for _ in range(rotations):
-        rotation = bounds.argmin()
+        rotation = int(bounds.argmin())
         if bounds[rotation] >= min(least, limit) - _TIE:
             break
         bounds[rotation] = np.inf
