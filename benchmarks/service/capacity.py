@@ -104,7 +104,8 @@ def costs(count: int) -> None:
     )
     for name, cost in used.items():
         cost = max(cost, 0.01 / count)  # the resolution of the kernel's count
-        row(name, f"{1000 * cost:.1f}", f"{1 / cost:.0f}", f"{used['Worker'] / cost:.0f}", f"{5 / cost:.0f}")
+        fills = ("" if name == "Worker" else f"{job / cost:.0f}" for job in (used["Worker"], 5))
+        row(name, f"{1000 * cost:.1f}", f"{1 / cost:.0f}", *fills)
 
 
 @click.command(help=__doc__)

@@ -47,7 +47,7 @@ def report(name: str, times: list[float]) -> None:
 @quick_option
 def main(quick: bool) -> None:
     header("Seconds", "One worker", "Two workers", "Times as fast")
-    jobs, (film, options) = 2 if quick else 8, mammogram(0.1, 1 if quick else 7)
+    jobs, (film, options) = 2 if quick else 8, mammogram(0.07, 1 if quick else 7)
     with deployment(True, workers=0, scoring_slots=0, part_megapixels=10**6) as (stack, _):
         options["scales"] = "0,4"
         report(
