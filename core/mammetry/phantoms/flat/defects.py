@@ -52,7 +52,8 @@ def _columns(z: Image) -> list[tuple[int, int, int, int]]:
     sums = np.array([z[start:end].mean(axis=0) for start, end in itertools.pairwise(edges)])
     inside = sums != 0
     sides = np.lib.stride_tricks.sliding_window_view(np.pad(sums, ((0, 0), (10, 10)), "reflect"), 21, axis=1)
-    excess = (sums - np.median(sides, axis=2)) * inside
+    # Sorting so few values is many times quicker than np.median.
+    excess = (sums - np.array([np.sort(stretch)[:, 10].copy() for stretch in sides])) * inside
     short = np.abs(excess) > _threshold(2 * excess.size) * robust_sd(excess[inside])
     # A faint line shows only in the mean of a whole column.
     limit = 3 * robust_sd(excess[inside])
@@ -90,17 +91,20 @@ def _bright_run(values: NDArray[Any]) -> tuple[int, int]:
 
 def find_pixels(z: Image, largest: float) -> tuple[list[Mark], Image]:
     """Pixels and small clusters far from the background. A cluster over ``largest`` pixels is a blotch's."""
-    outliers = (np.abs(z) > _threshold(z.size)).view(np.uint8)
-    _, labels, stats, centres = cv2.connectedComponentsWithStats(outliers)
-    small = stats[:, cv2.CC_STAT_AREA] <= largest
-    small[0] = False
+    outliers = np.abs(z) > _threshold(z.size)
+    rows, columns = np.divmod(np.flatnonzero(outliers), z.shape[1])
+    if not rows.size:
+        return [], outliers
+    clusters = np.asarray(cv2.connectedComponents(outliers.view(np.uint8))[1][rows, columns], np.intp) - 1
+    areas = np.bincount(clusters)
+    small = areas <= largest
+    figures = np.column_stack([areas, *(np.bincount(clusters, place) / areas for place in (columns, rows))])
     marks = [
         Mark(kind="pixel" if area == 1 else "cluster", x=x, y=y, radius=math.sqrt(area / math.pi))
-        for area, (x, y) in zip(
-            stats[small, cv2.CC_STAT_AREA][:1000].tolist(), centres[small].tolist(), strict=False
-        )
+        for area, x, y in figures[small][:1000].tolist()
     ]
-    return marks, np.take(small, np.asarray(labels, np.int32))
+    outliers[rows, columns] = small[clusters]
+    return marks, outliers
 
 
 def find_blotches(signal: Image, usable: Image, step: int, cell: float, faintest: float) -> list[Mark]:
