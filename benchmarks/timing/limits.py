@@ -27,7 +27,7 @@ import mammetry, numpy
 try:
     mammetry.pairwise_distances(numpy.ones((20_001, 4, 4)))
 except mammetry.InvalidRequest as error:
-    print(error.code, error.message)
+    print(error.code)
 """
 
 
@@ -36,6 +36,7 @@ def command_cases(inputs: Inputs) -> dict[str, Callable[[], Cost]]:
     dicom = dcmread(inputs.flat)
     dicom.Rows = dicom.Columns = 46_000
     dicom.save_as(folder / "huge.dcm")
+    cv2.imwrite(str(folder / "wide.png"), np.zeros((2400, 6100), np.uint8))
     (folder / "huge").mkdir()
     for name in ("huge.dcm", "huge.toml", "huge/phantom.json"):  # sparse, so they take no room
         (folder / name).touch()
@@ -55,7 +56,9 @@ def command_cases(inputs: Inputs) -> dict[str, Callable[[], Cost]]:
     return {
         "A DICOM film of 4 GB": score("megapixels", EXIT_REJECTED, folder / "huge.dcm", "flat"),
         "A PNG of 144 megapixels": score("megapixels", EXIT_REJECTED, _bomb(folder), "flat"),
-        "A field over 600 mm": score("600", EXIT_REJECTED, inputs.tormam, inputs.phantom, "--pixel-size", 2),
+        "A field over 600 mm": score(
+            "600", EXIT_REJECTED, folder / "wide.png", inputs.phantom, "--pixel-size", 0.1
+        ),
         "A phantom.json of 4 GB": score("phantom", EXIT_USAGE, inputs.flat, folder / "huge"),
         "A definition of 4 GB": score("definition", EXIT_USAGE, inputs.flat, folder / "huge.toml"),
         f"Enrolling {MAX_FILMS + 1} films": refused(
@@ -65,7 +68,9 @@ def command_cases(inputs: Inputs) -> dict[str, Callable[[], Cost]]:
         f"{MAX_MATCHES + 1:,} matches": refused(
             "top", EXIT_USAGE, "match", film, "--at", at, "--top", MAX_MATCHES + 1
         ),
-        "Library: all pairs of 20,001 signatures": refused("pairs", 0, "-c", _PAIRS, program=MAMMETRY[:1]),
+        "Library: all pairs of 20,001 signatures": refused(
+            "too_many_pixels", 0, "-c", _PAIRS, program=MAMMETRY[:1]
+        ),
     }
 
 

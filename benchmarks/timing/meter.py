@@ -42,9 +42,10 @@ def measure(work: Callable[[], object], pid: int | None = None) -> Cost:
 
     def sample() -> None:
         nonlocal peak
+        members = []
         for turn in count():
-            if turn < 2 or turn % _SAMPLES_A_CENSUS == 0:
-                members = family()
+            if not members or turn % _SAMPLES_A_CENSUS == 0:
+                members = [each for each in family() if _runs_its_own_program(each)]
             peak = max(peak, _total(members, lambda each: each.memory_info().rss))
             if done.wait(_SAMPLE_SECONDS):
                 return
@@ -79,6 +80,14 @@ def run(*words: object, status: int = 0, **env: str) -> str:
             raise
     assert process.returncode == status, f"exit status {process.returncode}: {output[-300:]}"
     return output
+
+
+def _runs_its_own_program(process: psutil.Process) -> bool:
+    """Between fork and exec, a child shows all of our memory."""
+    try:
+        return process.cmdline() != sys.orig_argv
+    except psutil.NoSuchProcess:
+        return False
 
 
 def _total(processes: Iterable[psutil.Process], figure: Callable[[psutil.Process], float]) -> float:

@@ -136,7 +136,7 @@ class Site:
         def work() -> None:
             self._fetch(f"/films/{job}")
             self.client.get(f"/view/jobs/{job}")
-            self.client.get(f"/view/jobs/{job}/9/0/0.png", low=0, high=2**14)
+            self.client.get(f"/view/jobs/{job}/0/0/0.png", low=0, high=2**14)
 
         return self.timed(work)
 
