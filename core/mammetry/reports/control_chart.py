@@ -67,7 +67,7 @@ def control_chart(series: SeriesHistory) -> bytes | None:
 
 
 def _days(moments: list[datetime]) -> NDArray[np.float64]:
-    return np.asarray(date2num(moments), float)  # type: ignore[no-untyped-call]
+    return np.asarray(date2num(moments), np.float64)  # type: ignore[no-untyped-call]
 
 
 def _draw(axes: Axes, chart: Chart, times: NDArray[np.float64], series: SeriesHistory) -> None:
