@@ -20,5 +20,6 @@ from .transport import Matcher as Matcher
 from .transport import distance as distance
 from .transport import explain as explain
 from .transport import pairwise_distances as pairwise_distances
+from .trending import trend as trend
 
 __version__: str

@@ -114,6 +114,9 @@ def _collect(client: "Client", job: "Job", folder: Path) -> dict[str, Any]:
 
 
 def _serve(settings: "Settings") -> None:
+    from rich.console import Console
+    from rich.progress import Progress
+
     from mammetry_api.cli.demo_site import seed_site
     from mammetry_api.cli.serve import serve
     from mammetry_workers.logs import configure_logging
@@ -121,6 +124,7 @@ def _serve(settings: "Settings") -> None:
 
     configure_logging(settings.log_level)
     click.echo("Simulating a few units and their history. It is thrown away when you stop the demo.")
-    with Service.open(settings) as service:
-        seed_site(service)
+    with Service.open(settings) as service, Progress(console=Console(stderr=True), transient=True) as bar:
+        films = bar.add_task("Scoring", total=None)
+        seed_site(service, lambda done, total: bar.update(films, completed=done, total=total))
     serve(settings)
