@@ -19,7 +19,6 @@ from mammetry_workers.database.migrate import current_revision, migrate, newest_
 from mammetry_workers.database.schema import all_tables
 from mammetry_workers.errors import NotFound, Unavailable
 from mammetry_workers.jobs import tables, trash
-from mammetry_workers.runners import child
 from mammetry_workers.service import Service
 from mammetry_workers.settings import Settings
 from tests.jobs.helpers import send, stored
@@ -131,13 +130,6 @@ def test_a_wrong_setting_is_named(monkeypatch, name, value):
     with pytest.raises(InvalidRequest, match=f"MAMMETRY_{name}") as refusal:
         Settings.load()
     assert "hunter2" not in refusal.value.message
-
-
-def test_a_read_only_install_gets_a_cache_that_it_can_write(tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "environ", {})
-    monkeypatch.setattr(child, "_writable", lambda folder: tmp_path in folder.parents)
-    child.provide_numba_cache(Settings(data=tmp_path))
-    assert os.environ == {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
 
 
 def test_every_setting_is_in_the_manual():

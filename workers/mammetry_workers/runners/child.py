@@ -4,12 +4,9 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import suppress
-from importlib.util import find_spec
 from multiprocessing import Pipe
-from pathlib import Path
 
 import psutil
 
@@ -80,18 +77,3 @@ class Child:
         if status < 0:
             return f"its process died of a signal: {signal.strsignal(-status)}"
         return f"its process exited with status {status}"
-
-
-def provide_numba_cache(settings: Settings) -> None:
-    """numba keeps compiled code beside the source or under the home folder, and both may be read-only."""
-    spec = find_spec("mammetry")
-    if "NUMBA_CACHE_DIR" in os.environ or (spec and spec.origin and _writable(Path(spec.origin).parent)):
-        return
-    kept = settings.data / "cache"
-    with suppress(OSError):
-        kept.mkdir(mode=0o700, parents=True, exist_ok=True)
-    os.environ["NUMBA_CACHE_DIR"] = str(kept) if _writable(kept) else tempfile.mkdtemp(prefix="mammetry-")
-
-
-def _writable(folder: Path) -> bool:
-    return os.access(folder, os.W_OK)

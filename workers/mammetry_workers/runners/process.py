@@ -10,7 +10,6 @@ import structlog
 
 from mammetry_workers.errors import Unavailable
 from mammetry_workers.logs import configure_logging
-from mammetry_workers.runners.child import provide_numba_cache
 from mammetry_workers.service import Service
 from mammetry_workers.settings import Settings
 
@@ -23,7 +22,6 @@ log = structlog.get_logger()
 def daemon(settings: Settings) -> Iterator[Service]:
     """An open service whose ``stopping`` is set by SIGTERM or SIGINT. A further SIGINT kills at once."""
     configure_logging(settings.log_level)
-    provide_numba_cache(settings)
     stopping = threading.Event()
 
     def stop(*_: object) -> None:

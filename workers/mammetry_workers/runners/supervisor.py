@@ -17,7 +17,7 @@ import structlog
 from mammetry_workers.database import new_id
 from mammetry_workers.errors import Unavailable
 from mammetry_workers.jobs import QUEUES, metrics, protocol
-from mammetry_workers.runners.child import Child, provide_numba_cache
+from mammetry_workers.runners.child import Child
 from mammetry_workers.service import Service
 
 _RESPAWN_SECONDS = 1.0
@@ -30,7 +30,6 @@ log = structlog.get_logger()
 @contextmanager
 def supervising(service: Service, queues: Sequence[str] = QUEUES) -> Iterator[None]:
     """Run this process's slots. On leaving, their tasks may finish; those that take too long are put back."""
-    provide_numba_cache(service.settings)
     supervisor = _Supervisor(service, queues)
     thread = threading.Thread(target=supervisor.run, name="supervisor", daemon=True)
     service.on_work = supervisor.wake
