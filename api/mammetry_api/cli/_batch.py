@@ -23,8 +23,8 @@ from mammetry.phantoms.result import Score
 from mammetry.scoring import PhantomSource, load_phantom, score
 from mammetry_api.cli._start import start_quickly
 
-_FILMS_A_PROCESS = 4
-"""Starting a process takes as long as scoring about this many films."""
+_FILMS_A_PROCESS = 2
+"""Processes start side by side, which adds the time of scoring about this many films."""
 _FILES = ("overlay.png", "details.csv", "report.pdf", "variance.png", "nps.png", "nps.csv")
 
 
