@@ -14,7 +14,7 @@ FEATURES: Features = {
     "Score TOR(MAM)": lambda i: command("score", i.tormam, "--phantom", i.phantom),
     "Score ACR": lambda i: command("score", i.acr, "--phantom", "acr-dm"),
     "Score flat": lambda i: command("score", i.flat, "--phantom", "flat"),
-    "Recognise": lambda i: command("score", i.flat, "--phantom", i.phantom, "--phantom", "acr-dm"),
+    "Recognise": lambda i: command("score", i.acr, "--phantom", i.phantom, "--phantom", "flat"),
     "Batch": lambda i: command("score", *i.batch, "--phantom", i.phantom),
     "Calibrate": lambda i: command("calibrate", i.readings, i.results),
     "Match": lambda i: command("match", i.search[0], "--at", i.search[1]),

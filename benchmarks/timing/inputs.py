@@ -27,8 +27,8 @@ class Size:
 
 SIZES = (
     Size("small", 0.1, None, 4),
-    Size("usual", 0.1, _FIELD, 6),
-    Size("ten-times", 0.1 / math.sqrt(10), _FIELD, 60),
+    Size("usual", 0.1, _FIELD, 5),
+    Size("ten-times", 0.1 / math.sqrt(10), _FIELD, 50),
 )
 
 

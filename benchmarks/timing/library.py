@@ -33,7 +33,7 @@ def features() -> Iterator[Features]:
             "Score TOR(MAM)": lambda i: timed(mammetry.score, i.tormam, i.phantom),
             "Score ACR": lambda i: timed(mammetry.score, i.acr, "acr-dm"),
             "Score flat": lambda i: timed(mammetry.score, i.flat, "flat"),
-            "Recognise": lambda i: timed(mammetry.score, i.flat, known=[i.phantom]),
+            "Recognise": lambda i: timed(mammetry.score, i.acr, known=[i.phantom]),
             "Calibrate": lambda i: timed(_calibrate, i.readings, i.results),
             "Match": lambda i: timed(mammetry.match, i.search[0], [i.search[1]]),
             "Explain": lambda i: timed(_explain, *i.search),
