@@ -3,9 +3,9 @@
 from typing import Any
 
 import sqlalchemy as sa
+
 from mammetry.reports.score import score_files
 from mammetry.scoring import score
-
 from mammetry_workers import phantoms
 from mammetry_workers.analyses.work import Done, Work
 from mammetry_workers.jobs.records import Job, ScoreRequest

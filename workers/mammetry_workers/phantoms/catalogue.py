@@ -21,7 +21,6 @@ from mammetry_workers.service import Service
 
 if TYPE_CHECKING:
     from mammetry.phantoms.phantom import Phantom
-
     from mammetry.phantoms.scorer import Scorer
 
 BUILT_IN = ("acr-dm", "flat")
@@ -143,9 +142,8 @@ def _load(database: Database, name: str, version: int) -> Phantom | Scorer:
 
 
 def _parse(content: bytes) -> Phantom | Scorer:
-    from mammetry.phantoms.phantom import Phantom
-
     from mammetry.phantoms.drawn import load_drawn
+    from mammetry.phantoms.phantom import Phantom
 
     enrolled = content.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
     return Phantom.from_bytes(content) if enrolled else load_drawn(content)
