@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from rich.progress import Progress
 
 from mammetry.errors import FilmRejected
 from mammetry_api.cli._films import out_folders
-from mammetry_api.client import Client, Job
+from mammetry_api.client import Client, Job, RequestRefused
 
 _UPLOADS_AT_ONCE = 3
 
@@ -22,6 +23,7 @@ class Sent:
     name: str
     job: Job | None
     outcome: dict[str, Any]
+    reason: str = ""
 
     def lines(self, others: Sequence[tuple[str, str | FilmRejected]]) -> list[dict[str, Any]]:
         """What to print, with the names that the user gave in place of the service's ids."""
@@ -42,14 +44,16 @@ class Sent:
             said += [
                 f"{kind} {'incomplete' if n is None else f'{n:g}'}" for kind, n in line["totals"].items()
             ]
-            said += [f"quality index {line['quality_index']:.2f}"] * (line["quality_index"] is not None)
+            said += [] if line["quality_index"] is None else [f"quality index {line['quality_index']:.2f}"]
             said += [] if line["passed"] is None else ["pass" if line["passed"] else "FAIL"]
+            said += [f"{line['calibration']['origin']} grades"] if line.get("calibration") else []
         elif "matches" in line:
             said += [f"{len(line[what])} {what}" for what in ("matches", "clusters")]
         if self.job and self.job.verdict:
             said.append(f"verdict {self.job.verdict}")
         job = f" (job {self.job.id})" if self.job else ""
-        return f"{click.format_filename(line['film'])}: {', '.join(said)}{job}"
+        reason = self.reason and f"\n  {self.reason}"
+        return f"{click.format_filename(line['film'])}: {', '.join(said)}{job}{reason}"
 
 
 def _named(name: str, outcome: dict[str, Any]) -> dict[str, Any]:
@@ -87,6 +91,14 @@ def send_films(client: Client, names: list[str], options: dict[str, Any], bars: 
     bars.remove_task(bar)
 
 
+def _reason(client: Client, job: Job) -> str:
+    """Why the verdict is an alarm, if it is one and the token's role may read that."""
+    if job.verdict not in (None, "ok", "no_baseline"):
+        with suppress(RequestRefused):
+            return str(client.get(f"/v1/jobs/{job.id}/review").json()["judgement"]["reason"])
+    return ""
+
+
 def await_results(client: Client, sent: list[Sent], out: Path | None, bars: Progress) -> Iterator[Sent]:
     bar = bars.add_task("Analysing", total=len(sent))
 
@@ -98,6 +110,7 @@ def await_results(client: Client, sent: list[Sent], out: Path | None, bars: Prog
             film.job = job = client.wait(film.job.id, progress=partial(show, done))
             answered = job.state in ("succeeded", "rejected")
             film.outcome = client.result(job.id) if answered else {"status": job.state, "error": job.error}
+            film.reason = _reason(client, job)
             if folder and job.files:
                 folder.mkdir(parents=True, exist_ok=True)
                 for name in job.files:

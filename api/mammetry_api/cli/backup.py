@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mammetry.errors import InvalidRequest, MammetryError
+from mammetry_api.cli._out import OUT_FOLDER
 from mammetry_api.cli._service import data_option
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("folder", type=OUT_FOLDER)
 @data_option
 def command(folder: Path, data: Path | None) -> None:
     """Copy the service's database, films and results into FOLDER, while it runs.

@@ -10,6 +10,7 @@ import click
 from mammetry.errors import FilmRejected, InvalidRequest
 from mammetry_api.cli import EXIT_REJECTED
 from mammetry_api.cli._films import find_films
+from mammetry_api.cli._out import OUT_FILE
 from mammetry_api.cli._service import print_table
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 @click.option(
     "--out",
     metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=OUT_FILE,
     help="Write the calibration here.",
 )
 @click.option("--attach", is_flag=True, help="Store it in the phantom, whose films are then graded by it.")

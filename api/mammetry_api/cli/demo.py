@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mammetry.errors import MammetryError
+from mammetry_api.cli._out import OUT_FOLDER
 from mammetry_api.cli._service import print_table
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=OUT_FOLDER,
     help="Where to leave the films, the phantom and the pictures.  [default: a new temporary folder]",
 )
 @click.option("--serve", is_flag=True, help="Open the web app on simulated units with history instead.")
@@ -42,7 +43,7 @@ def _settings(data: Path, **chosen: Any) -> "Settings":
     """Every setting is given, so that none comes from the environment."""
     from mammetry_workers.settings import Settings
 
-    defaults = dict(Settings.model_construct())
+    defaults: dict[str, Any] = dict(Settings.model_construct())
     return Settings(**defaults | {"data": data, "scoring_slots": 1, "log_level": "warning", **chosen})
 
 

@@ -118,5 +118,9 @@ def _pacs(site: "Site", name: str) -> "CStoreDestination":
     from mammetry_workers.dicom.destinations import CStoreDestination
 
     if not isinstance(found := site.destinations.get(name), CStoreDestination):
-        raise InvalidRequest("unknown_destination", f"The site file has no c-store destination named {name}.")
+        names = [other for other, each in site.destinations.items() if isinstance(each, CStoreDestination)]
+        advice = f"It has {', '.join(names)}." if names else "Is it given, by --config or MAMMETRY_CONFIG?"
+        raise InvalidRequest(
+            "unknown_destination", f"The site file has no c-store destination named {name}. {advice}"
+        )
     return found

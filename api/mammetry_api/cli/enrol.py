@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from mammetry_api.cli._films import find_films
+from mammetry_api.cli._out import OUT_FOLDER
 from mammetry_api.cli._service import print_table
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -29,7 +30,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     "--out",
     metavar="DIR",
     required=True,
-    type=click.Path(file_okay=False, path_type=Path),
+    type=OUT_FOLDER,
     help="The folder for the phantom, a picture of it and its regions.",
 )
 @click.option("--name", help="What results call the phantom.  [default: the folder's name]")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mammetry_api.cli import match
+from mammetry_api.cli._out import OUT_FOLDER
 from mammetry_api.cli._service import print_table
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ _SHOWN_MOVES = 10
 @click.option(
     "--out",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=OUT_FOLDER,
     help="Write the picture and the whole plan here.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the explanation as one JSON object.")

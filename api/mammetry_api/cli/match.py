@@ -12,6 +12,7 @@ from mammetry.errors import FilmRejected
 from mammetry.transport.options import METHODS, SOLVERS
 from mammetry_api.cli import EXIT_REJECTED
 from mammetry_api.cli._films import find_films, out_folders
+from mammetry_api.cli._out import OUT_FOLDER
 from mammetry_api.cli._service import print_table
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def _choice(*names: str) -> "click.Choice[str]":
 @click.option(
     "--out",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=OUT_FOLDER,
     help="Write tables, the map and pictures here.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each searched film.")
@@ -95,7 +96,7 @@ def command(
     names = others or (film,)
     folders = out_folders(out, names)
     if out is not None:
-        _prepare(out, folders, (film, *others, mask or film))
+        _spare_inputs(folders, (film, *others, mask or film))
     rejected = False
     for name, folder, outcome in zip(names, folders, _searches(film, others, mask, options), strict=True):
         if isinstance(outcome, FilmRejected):
@@ -150,8 +151,8 @@ def _progress(name: str) -> Iterator[Callable[[float], None]]:
         yield lambda fraction: bar.update(task, completed=fraction)
 
 
-def _prepare(out: Path, folders: list[Path | None], inputs: tuple[str, ...]) -> None:
-    """Find out now, and not after the search, if its files cannot be written or would replace an input."""
+def _spare_inputs(folders: list[Path | None], inputs: tuple[str, ...]) -> None:
+    """Find out now, and not after the search, if its files would replace an input."""
     from mammetry.reports.match import FILES
 
     outputs = {(folder / name).resolve() for folder in folders if folder for name in FILES}
@@ -160,10 +161,6 @@ def _prepare(out: Path, folders: list[Path | None], inputs: tuple[str, ...]) -> 
             raise click.UsageError(
                 f"A result would replace {click.format_filename(name)}. Choose another --out."
             )
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise click.UsageError(f"The --out folder cannot be made: {error.strerror}.") from None
 
 
 def _write(search: "Search", folder: Path) -> None:

@@ -9,14 +9,14 @@ from urllib.parse import quote
 import click
 
 from mammetry.errors import InvalidRequest
+from mammetry_api.cli._out import OUT_FILE
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 
 
 def _options(function: Callable[..., None]) -> Callable[..., None]:
-    out = click.Path(dir_okay=False, path_type=Path)
     url = click.option("--url", help="The service.  [default: MAMMETRY_URL, or http://127.0.0.1:8000]")
-    return click.option("--out", type=out, required=True, help="The file to write.")(url(function))
+    return click.option("--out", type=OUT_FILE, required=True, help="The file to write.")(url(function))
 
 
 @click.group()

@@ -4,15 +4,14 @@ from pathlib import Path
 
 import click
 
+from mammetry_api.cli._out import OUT_FOLDER
 from mammetry_api.cli._service import opened
 from mammetry_api.cli.backup import progress, report
 
 
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option(
-    "--data", type=click.Path(file_okay=False, path_type=Path), help="The embedded service's folder."
-)
+@click.option("--data", type=OUT_FOLDER, help="The embedded service's folder.")
 def command(folder: Path, data: Path | None) -> None:
     """Fill a new service from the backup in FOLDER.
 

@@ -9,6 +9,7 @@ import click
 from mammetry.errors import FilmRejected
 from mammetry_api.cli import EXIT_REJECTED
 from mammetry_api.cli._films import find_films, out_folders
+from mammetry_api.cli._out import OUT_FOLDER
 from mammetry_api.cli._service import print_table
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 @click.option(
     "--out",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=OUT_FOLDER,
     help="Write the result, a table and the overlay here; for several films, in a folder each.",
 )
 @click.option("--pdf", is_flag=True, help="Also write report.pdf under --out.")

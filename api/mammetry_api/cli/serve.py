@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mammetry_api.cli._out import OUT_FOLDER
+
 if TYPE_CHECKING:
     from mammetry_workers.settings import Settings
 
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.option(
     "--data",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=OUT_FOLDER,
     help="Where the embedded service keeps its database and files.  [default: your user data folder]",
 )
 @click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")

@@ -11,6 +11,7 @@ from click.core import ParameterSource
 from mammetry.errors import FilmRejected
 from mammetry_api.cli import EXIT_FAULT, EXIT_REJECTED, match
 from mammetry_api.cli._films import find_films
+from mammetry_api.cli._out import OUT_FOLDER
 
 
 @click.command()
@@ -32,7 +33,7 @@ from mammetry_api.cli._films import find_films
 @click.option(
     "--out",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=OUT_FOLDER,
     help="Wait, and save each job's tables and pictures here.",
 )
 @click.option(
@@ -55,6 +56,10 @@ def command(
 
     File names are not sent. Sending a film again is harmless: it keeps its job. So after an interruption,
     run the same command again. The options from --at on are those of `mammetry match`.
+
+    \b
+    Example:
+      mammetry submit exports/ --phantom tormam --wait
     """
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress

@@ -12,6 +12,7 @@ import click
 from mammetry.errors import FilmRejected
 from mammetry_api.cli import EXIT_REJECTED
 from mammetry_api.cli._films import find_films
+from mammetry_api.cli._out import OUT_FOLDER
 from mammetry_api.cli._service import print_table
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ _SHOWN_FILMS = 20
 @click.option(
     "--out",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=OUT_FOLDER,
     help="Write trend.csv, each unit's PDF and each series' charts here.",
 )
 @click.option("--json", "json_lines", is_flag=True, help="Print one JSON object a line for each film.")

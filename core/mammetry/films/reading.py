@@ -43,8 +43,10 @@ def read_film(source: FilmSource, *, pixel_size: float | None = None) -> Film:
                 film = _read(stream)
         except OSError as error:
             raise FilmRejected("unreadable", f"The file cannot be opened: {error.strerror}.") from None
-    else:
+    elif hasattr(source, "seek"):
         film = _read(source)
+    else:
+        raise TypeError(f"A film is one path, bytes, binary file or 2-D array, not {type(source).__name__}.")
     return film if pixel_size is None else replace(film, pixel_size=pixel_size)
 
 
