@@ -28,6 +28,8 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
     ("data", "cause"),
     [
         (b"name;x\nA;1,200\n", "Line 2.*thousand or a decimal"),
+        (b"name;x\nA;1.108\n", "Line 2.*Write 1108 or 1.1080"),
+        (b"name\tx\nA\t1.108\n", "thousand or a decimal"),
         (b"name,x\n\nA,nan\n", "Line 3.*should be a number"),
         (b"name,x\nA\n", "should be a number"),
         (b"name,x\nA,1,5\n", "more cells than the header"),
@@ -39,6 +41,13 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
 def test_a_wrong_or_ambiguous_table_names_the_cause(data, cause):
     with pytest.raises(InvalidRequest, match=cause):
         [row.number("x") for row in read_table(data, ["name", "x"])]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"), [("x,y\n1.108,0", 1.108), ("x\ty\n855.125\t0", 855.125), ("x;y\n1,1080;0", 1.108)]
+)
+def test_three_decimals_are_read_where_they_cannot_be_thousands(text, value):
+    assert read_table(text.encode(), ["x", "y"])[0].number("x") == value
 
 
 def test_written_text_is_never_a_formula_and_numbers_stay_numbers():

@@ -20,6 +20,7 @@ class Row:
 
     line: int
     cells: dict[str, str]
+    separator: str = ","
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -27,8 +28,13 @@ class Row:
     def number(self, column: str) -> float:
         """A cell as a number, written with a decimal point or a decimal comma."""
         text = self[column]
-        if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-            raise self.error(f"{column} is {text!r}, which could be a thousand or a decimal. Drop the comma.")
+        # Where the decimal mark is a comma, a point groups thousands and the separator is not a comma.
+        grouped = r"[1-9]\d{0,2}," if self.separator == "," else r"[1-9]\d{0,2},|[1-9]\d?\."
+        if re.fullmatch(rf"[-+]?({grouped})\d{{3}}", text):
+            raise self.error(
+                f"{column} is {text!r}, which could be a thousand or a decimal. "
+                f"Write {re.sub('[.,]', '', text)} or {text}0."
+            )
         try:
             value = float(text.replace(",", "") if re.search(r",\d{3}\.", text) else text.replace(",", "."))
         except ValueError:
@@ -72,7 +78,7 @@ def _rows(text: str, delimiter: str, required: Sequence[str]) -> list[Row] | Non
             if twice := [name for name in required if names.count(name) > 1]:
                 raise Row(reader.line_num, {}).error(f"the column {twice[0]} appears twice.")
         elif header is not None and any(cells) and not cells[0].startswith("#"):
-            row = Row(reader.line_num, dict(zip(header, cells, strict=False)))
+            row = Row(reader.line_num, dict(zip(header, cells, strict=False)), delimiter)
             if any(cells[len(header) :]):
                 raise row.error("it has more cells than the header. Quote any cell that holds a separator.")
             rows.append(row)
