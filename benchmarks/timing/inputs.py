@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.timing.meter import MAMMETRY, run
 from mammetry import enrol, grading, simulation
 
-BASELINE = 3
+BASELINE = 2
 _FIELD = 300, 240
 
 
@@ -26,9 +26,9 @@ class Size:
 
 
 SIZES = (
-    Size("small", 0.1, None, 4),
-    Size("usual", 0.1, _FIELD, 5),
-    Size("ten-times", 0.1 / math.sqrt(10), _FIELD, 50),
+    Size("small", 0.1, None, 3),
+    Size("usual", 0.1, _FIELD, 4),
+    Size("ten-times", 0.1 / math.sqrt(10), _FIELD, 40),
 )
 
 

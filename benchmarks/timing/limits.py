@@ -57,7 +57,7 @@ def command_cases(inputs: Inputs) -> dict[str, Callable[[], Cost]]:
         "A DICOM film of 4 GB": score("megapixels", EXIT_REJECTED, folder / "huge.dcm", "flat"),
         "A PNG of 144 megapixels": score("megapixels", EXIT_REJECTED, _bomb(folder), "flat"),
         "A field over 600 mm": score(
-            "600", EXIT_REJECTED, folder / "wide.png", inputs.phantom, "--pixel-size", 0.1
+            "610 x 240 mm", EXIT_REJECTED, folder / "wide.png", inputs.phantom, "--pixel-size", 0.1
         ),
         "A phantom.json of 4 GB": score("phantom", EXIT_USAGE, inputs.flat, folder / "huge"),
         "A definition of 4 GB": score("definition", EXIT_USAGE, inputs.flat, folder / "huge.toml"),
