@@ -48,6 +48,12 @@ def test_a_place_in_a_read_only_folder_is_wrong_usage(monkeypatch, tmp_path):
     assert "not writable" in refusal("score a.dcm --out .")
 
 
+def test_the_list_of_commands_cuts_no_summary_short():
+    commands = CliRunner().invoke(main, ["--help"], terminal_width=78).stdout.partition("Commands:")[2]
+    assert "restore" in commands
+    assert "..." not in commands
+
+
 def test_an_unknown_pacs_is_answered_with_the_known_ones(tmp_path):
     assert "--config" in refusal("dicom echo pacs")
     site = '[destinations.archive]\nkind = "c-store"\nhost = "127.0.0.1"\nport = 104\nae_title = "PACS"\n'

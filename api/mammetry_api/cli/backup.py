@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from mammetry_workers.backup import Copied
 
 
-@click.command()
+@click.command(short_help="Copy the service's data, while it runs.")
 @click.argument("folder", type=OUT_FOLDER)
 @data_option
 def command(folder: Path, data: Path | None) -> None:

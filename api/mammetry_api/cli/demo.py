@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mammetry_workers.settings import Settings
 
 
-@click.command()
+@click.command(short_help="Try it on simulated films.")
 @click.option(
     "--out",
     type=OUT_FOLDER,
@@ -43,8 +43,10 @@ def _settings(data: Path, **chosen: Any) -> "Settings":
     """Every setting is given, so that none comes from the environment."""
     from mammetry_workers.settings import Settings
 
-    defaults: dict[str, Any] = dict(Settings.model_construct())
-    return Settings(**defaults | {"data": data, "scoring_slots": 1, "log_level": "warning", **chosen})
+    given: dict[str, Any] = dict(Settings.model_construct())
+    given.update(data=data, scoring_slots=1, log_level="warning")
+    given.update(chosen)
+    return Settings(**given)
 
 
 def _tour(settings: "Settings", out: Path) -> None:

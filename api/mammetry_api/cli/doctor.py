@@ -9,7 +9,7 @@ from mammetry_api.cli import EXIT_FAULT
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
-@click.command()
+@click.command(short_help="Check the service's set-up, and say what to fix.")
 @click.option("--data", type=click.Path(path_type=Path), help="As given to `mammetry serve`.")
 @click.option("--config", type=click.Path(path_type=Path), help="As given to `mammetry serve`.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each check.")

@@ -19,7 +19,7 @@ def _options(function: Callable[..., None]) -> Callable[..., None]:
     return click.option("--out", type=OUT_FILE, required=True, help="The file to write.")(url(function))
 
 
-@click.group()
+@click.group(short_help="Fetch PDFs and tables from a running service.")
 def command() -> None:
     """Fetch reports from a running service, with the token in MAMMETRY_TOKEN.
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _SHOWN_FILMS = 20
 
 
-@click.command()
+@click.command(short_help="Chart a folder of phantom films, with no server.")
 @click.argument("paths", metavar="FOLDER|FILM...", nargs=-1, required=True)
 @click.option(
     "--phantom",
