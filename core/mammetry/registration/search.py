@@ -5,12 +5,14 @@ pair gives a pose, which is then fitted to more and more of the landmarks and ju
 """
 
 import math
+import threading
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from mammetry.blocks import sample
 from mammetry.registration.landmarks import DETAILS, TISSUE, Landmarks
@@ -25,6 +27,8 @@ RARE_SCALES = tuple(1.08 ** (way * step) for step in range(2, 10) for way in (1,
 CERTAIN, PLAUSIBLE = 12.0, 7.0
 """Evidence at which the search stops, and below which a pose is not worth a closer look."""
 _TRIES = 5
+_BLAS_LOCK = threading.Lock()
+"""BLAS has one thread count for the whole process, which must be left as it was found."""
 _REACHES_MM = (26, 26, 26, 45, 45, 80, 80, 130, 400, 400, 400)
 _DAMPING = 0.7
 """Differences on the landmarks' grid understate the slopes, so a full step would overshoot."""
@@ -86,9 +90,12 @@ def _guesses(scene: Scene, landmarks: Landmarks, scale: float) -> Iterator[Guess
     places, signs = scene.blobs
     # Mirroring reverses each ring, which conjugates its spectrum.
     both_hands = np.concatenate([spectra.conj(), spectra], axis=1)
-    products = both_hands @ scene.spectra(scale).transpose(0, 2, 1)
-    parts = np.concatenate([products.real, products.imag]).reshape(2 * len(products), -1)
-    likeness = (_waves() @ parts).reshape(ANGLES, 2, len(anchors), -1)
+    rings = scene.spectra(scale).transpose(0, 2, 1)
+    # The products are small, and on a busy machine BLAS's threads mostly wait for each other.
+    with _BLAS_LOCK, _blas().limit(limits=1):
+        products = both_hands @ rings
+        parts = np.concatenate([products.real, products.imag]).reshape(2 * len(products), -1)
+        likeness = (_waves() @ parts).reshape(ANGLES, 2, len(anchors), -1)
     best = likeness.max(axis=0).transpose(1, 0, 2).reshape(len(anchors), -1)
     # Some anchors look like many places. Those that single one out come first.
     standing = (best.max(axis=1) - best.mean(axis=1)) / (best.std(axis=1) + 1e-9)
@@ -100,6 +107,11 @@ def _guesses(scene: Scene, landmarks: Landmarks, scale: float) -> Iterator[Guess
         ).matrix
         matrix[:, 2] = places[blob] - matrix[:, :2] @ anchors[anchor]
         yield matrix, int(signs[blob] * anchor_signs[anchor]), anchors[anchor]
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @cache
