@@ -64,7 +64,7 @@ def grow(mask: Image, radius: float) -> Image:
 
 def sample(image: Image, points: NDArray[Any]) -> Image:
     """The image at ``points`` of shape (m, n, 2), interpolated linearly, and 0 outside."""
-    return cv2.remap(image, points.astype(np.float32, copy=False), None, cv2.INTER_LINEAR)  # type: ignore[call-overload, no-any-return]
+    return cv2.remap(image, points.astype(np.float32, copy=False), None, cv2.INTER_LINEAR)
 
 
 def peaks(image: Image, least: float, radius: int = 1) -> NDArray[np.int64]:

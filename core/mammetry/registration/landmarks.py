@@ -85,7 +85,7 @@ class Landmarks(Record):
     @cached_property
     def samples(self) -> Samples:
         """The landmark points. Every other one of the tissue's is enough."""
-        y, x = np.indices(self.part_map.shape)
+        y, x = np.mgrid[: self.part_map.shape[0], : self.part_map.shape[1]]
         taken = (self.part_map == DETAILS) | ((self.part_map == TISSUE) & (x % 2 == 0) & (y % 2 == 0))
         down, across = np.gradient(np.pad(self.structure_map, 1), STEP_MM)
         return Samples(

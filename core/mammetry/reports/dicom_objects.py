@@ -74,7 +74,7 @@ def secondary_capture(header: Dataset, overlay: bytes, key: str) -> Dataset:
         study_instance_uid=source.StudyInstanceUID,
         **_series(key, "overlay", 9002),
     )
-    capture.PatientOrientation = capture.Laterality = None  # a phantom has neither
+    capture.PatientOrientation, capture.Laterality = [], ""  # a phantom has neither
     capture.ConversionType = "WSD"
     capture.QualityControlImage = "YES"
     capture.SourceImageSequence = [_pointer(source)]

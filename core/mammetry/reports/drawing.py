@@ -95,7 +95,7 @@ def _shown(image: Image, pixel_size: float, details: Sequence[Shape]) -> Image:
     low, high = np.percentile(image[::8, ::8], (1, 99))
     grey = 15 + 60 * np.clip((image - np.float32(low)) / np.float32(high - low + 1e-9), 0, 1)
     if min(image.shape) * pixel_size > _LEAST_PLATE_MM:
-        plate = flatten(image, 1, pixel_size, (0, 0, *image.shape[::-1]), details)
+        plate = flatten(image, 1, pixel_size, (0, 0, image.shape[1], image.shape[0]), details)
         if plate.usable.any():
             flat = blur(plate.flat, 1.0)
             noise = 1.4826 * np.median(np.abs(flat[plate.usable][::7])) + 1e-9

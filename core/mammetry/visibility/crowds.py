@@ -31,7 +31,7 @@ def crowds(
 
     found = []
     for inside in insides:
-        share = np.count_nonzero(inside) / max(np.count_nonzero(elsewhere), 1)
+        share = np.count_nonzero(inside) / max(int(np.count_nonzero(elsewhere)), 1)
         counts = [
             (inside[blocks][heights > at].sum(), elsewhere[blocks][heights > at].sum()) for at in _CONTRASTS
         ]

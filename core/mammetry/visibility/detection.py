@@ -123,7 +123,7 @@ def _even(specks: Image, shape: Shape) -> bool:
 
 def _ring(radius: float) -> Image:
     turn = np.arange(32) * np.pi / 16
-    return radius * np.column_stack([np.cos(turn), np.sin(turn)])
+    return np.column_stack([radius * np.cos(turn), radius * np.sin(turn)])
 
 
 def _points(observer: Observer, point: Shape, least: float, *, alone: bool) -> list[Found]:

@@ -35,7 +35,7 @@ class NoiseSpectrum:
             for top in range(0, flat.shape[0] - side + 1, side)
             for left in range(0, flat.shape[1] - side + 1, side)
         ]
-        counts = [np.count_nonzero(usable[tile]) for tile in tiles]
+        counts = [int(np.count_nonzero(usable[tile])) for tile in tiles]
         for tile, count in zip(tiles, counts, strict=True):
             if count >= max(counts) / 3:
                 total += power_spectrum(flat[tile] * usable[tile])
@@ -52,7 +52,7 @@ class NoiseSpectrum:
 
 
 def power_spectrum(image: Image) -> Image:
-    parts = cv2.dft(image.astype(np.float32, copy=False), flags=cv2.DFT_COMPLEX_OUTPUT)
+    parts: Image = cv2.dft(image.astype(np.float32, copy=False), flags=cv2.DFT_COMPLEX_OUTPUT)
     parts *= parts
     return np.asarray(parts[..., 0] + parts[..., 1])
 

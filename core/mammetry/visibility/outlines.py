@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from mammetry.blocks import blur, crop, sample, summit
+from mammetry.blocks import Image, blur, crop, sample, summit
 from mammetry.visibility.observer import Observer
 from mammetry.visibility.shapes import Shape
 
@@ -18,7 +18,8 @@ def fit_disk(observer: Observer, guess: Shape, *, resize: bool = True) -> Shape:
         disk = guess._replace(radius=guess.radius * factor)
         left, top, values = template = disk.template(observer.softness)
         around = crop(observer.image, left - reach, top - reach, *(np.add(values.shape[::-1], 2 * reach)))
-        surface = cv2.matchTemplate(around, values, cv2.TM_CCORR) / observer.deviation(disk, template)
+        response: Image = cv2.matchTemplate(around, values, cv2.TM_CCORR)
+        surface = response / observer.deviation(disk, template)
         _, height, _, place = cv2.minMaxLoc(surface)
         x, y = summit(surface, *place)
         fits.append(

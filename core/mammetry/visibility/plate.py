@@ -92,7 +92,7 @@ def flatten(
     count, zones, stats, _ = cv2.connectedComponentsWithStats(clear.view(np.uint8), connectivity=4)
     held = np.bincount(zones[hidden], minlength=count) > 0 if details else np.ones(count, bool)
     kept = held & (stats[:, cv2.CC_STAT_AREA] * block**2 >= _LEAST_AREA_MM2)
-    zones[~kept[zones]] = 0
+    zones[~kept[np.asarray(zones, np.int32)]] = 0
     numbers = [number for number in range(1, count) if kept[number]]
 
     level, empty = means.copy(), np.zeros_like(hidden)
