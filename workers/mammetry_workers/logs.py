@@ -2,7 +2,9 @@
 
 import logging
 import sys
+import threading
 import traceback
+import warnings
 
 import structlog
 from structlog.typing import ExcInfo, Processor
@@ -38,6 +40,25 @@ def configure_logging(level: str = "info") -> None:
     # The imaging libraries quote the values of tags, which may name a patient.
     for noisy in ("pydicom", "pynetdicom", "highdicom", "tifffile", "urllib3", "sqlalchemy.pool"):
         logging.getLogger(noisy).setLevel(logging.CRITICAL + 1)
+    # So do their warnings, which ``catch_warnings`` cannot hold back while other threads use it too.
+    warnings.showwarning = _log_warning
+
+
+def log_thread_fault(fault: threading.ExceptHookArgs) -> None:
+    """For ``threading.excepthook``. Python's own prints the exception's message."""
+    structlog.get_logger().error("thread raised", exc_info=fault.exc_value)
+
+
+def _log_warning(
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    lineno: int,
+    file: object = None,
+    line: str | None = None,
+) -> None:
+    """A warning's type and place, without its message."""
+    structlog.get_logger().warning("library warned", category=category.__name__, place=f"{filename}:{lineno}")
 
 
 def _processors() -> list[Processor]:

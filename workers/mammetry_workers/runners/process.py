@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import structlog
 
 from mammetry_workers.errors import Unavailable
-from mammetry_workers.logs import configure_logging
+from mammetry_workers.logs import configure_logging, log_thread_fault
 from mammetry_workers.service import Service
 from mammetry_workers.settings import Settings
 
@@ -29,11 +29,13 @@ def daemon(settings: Settings) -> Iterator[Service]:
         threading.Thread(target=stopping.set).start()  # the interrupted code may hold the event's lock
 
     before = {number: signal.signal(number, stop) for number in (signal.SIGTERM, signal.SIGINT)}
+    hook, threading.excepthook = threading.excepthook, log_thread_fault
     try:
         with _open_patiently(settings, stopping) as service:
             service.stopping = stopping
             yield service
     finally:
+        threading.excepthook = hook
         for number, handler in before.items():
             signal.signal(number, handler)
 
