@@ -77,7 +77,7 @@ def test_the_commands_say_what_they_copied_and_what_was_missing(service, tmp_pat
     data = service.settings.data
     assert run("backup", tmp_path / "a", "--data", data).output == "Backed up 1 job and 1 stored file.\n"
     assert (
-        run("restore", tmp_path / "a", "--data", tmp_path / "new").output
+        run("restore", tmp_path / "a", "--data", tmp_path / "new").stdout
         == "Restored 1 job and 1 stored file.\n"
     )
     assert run("backup", tmp_path / "a", "--data", data).exit_code == 2

@@ -1,14 +1,16 @@
 """Backup and restore. A backup is a SQLite file and a folder of objects, whatever the service runs on."""
 
-import json
+import hashlib
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import BinaryIO, Literal
 
 import sqlalchemy as sa
+from pydantic import ValidationError
 
 from mammetry.errors import InvalidRequest
 from mammetry.records import Record
@@ -33,7 +35,14 @@ class Copied(Record):
     jobs: int
     objects: int
     missing: tuple[str, ...]
-    """Keys that a row refers to, but the store no longer had."""
+    """Keys that a row refers to, but the store no longer had, or that are damaged in the backup."""
+
+
+class Manifest(Copied):
+    format: Literal[1]
+    made_at: datetime
+    database_sha256: str
+    object_sha256: dict[str, str]
 
 
 def back_up(service: Service, folder: Path, track: Track = iter) -> Copied:
@@ -47,24 +56,55 @@ def back_up(service: Service, folder: Path, track: Track = iter) -> Copied:
         keys = _keys(copy)
         missing = sorted(set(keys) - {*copy.store.keys("films"), *copy.store.keys("jobs")})
         copied = Copied(jobs=_count(copy, jobs), objects=len(keys) - len(missing), missing=tuple(missing))
-    manifest = {"format": 1, "made_at": datetime.now(UTC).isoformat(), **copied.to_dict()}
-    (folder / MANIFEST).write_text(json.dumps(manifest))
+        digests = {key: _digest(copy.store.open(key)) for key in sorted(set(keys) - set(missing))}
+    manifest = Manifest(
+        format=1,
+        made_at=datetime.now(UTC),
+        database_sha256=_digest((folder / DATABASE_FILE).open("rb")),
+        object_sha256=digests,
+        **dict(copied),
+    )
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1))
     return copied
 
 
 def restore(service: Service, folder: Path, track: Track = iter) -> Copied:
     """Fill a service that has no films or phantoms. The rows go in last, at once, so it can be run again."""
-    if not (folder / MANIFEST).is_file():
-        raise InvalidRequest("not_a_backup", f"The folder has no {MANIFEST}, so it is not a finished backup.")
+    manifest = _checked_manifest(folder)
     if _count(service, films) or _count(service, phantoms):
         raise InvalidRequest("not_empty", "This service already has data. Restore into a new one.")
     with tempfile.TemporaryDirectory() as scratch:  # opening an older backup migrates it, so open a copy
         database = shutil.copyfile(folder / DATABASE_FILE, Path(scratch, DATABASE_FILE))
         with Service.open(_settings_of(folder, f"sqlite:///{database}")) as backup:
             keys = _keys(backup)
-            missing = _copy_objects(backup, service, keys, track)
+            missing = _copy_objects(backup, service, keys, track, manifest.object_sha256)
             _copy_rows(backup, service)
     return Copied(jobs=_count(service, jobs), objects=len(keys) - len(missing), missing=tuple(missing))
+
+
+def _checked_manifest(folder: Path) -> Manifest:
+    """SQLite takes an empty file for a database, and does not notice most changed bytes."""
+    if not (folder / MANIFEST).is_file():
+        raise InvalidRequest("not_a_backup", f"The folder has no {MANIFEST}, so it is not a finished backup.")
+    try:
+        manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        if _digest((folder / DATABASE_FILE).open("rb")) == manifest.database_sha256:
+            return manifest
+        cause = f"its {DATABASE_FILE} has been cut short or changed"
+    except ValidationError:
+        cause = f"its {MANIFEST} is damaged, or a later release of Mammetry wrote it"
+    except OSError as error:
+        cause = f"its {DATABASE_FILE} or {MANIFEST} cannot be read ({error.strerror})"
+    raise InvalidRequest("damaged_backup", f"The backup cannot be restored: {cause}.")
+
+
+def _digest(stream: BinaryIO) -> str:
+    """Reads the stream, and closes it."""
+    digest = hashlib.sha256()
+    with stream:
+        while chunk := stream.read(2**20):
+            digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _settings_of(folder: Path, database_url: str | None = None) -> Settings:
@@ -113,11 +153,16 @@ def _keys(service: Service) -> list[str]:
     return keys
 
 
-def _copy_objects(source: Service, target: Service, keys: list[str], track: Track) -> list[str]:
-    """Copy them, and list those that were not there."""
+def _copy_objects(
+    source: Service, target: Service, keys: list[str], track: Track, digests: Mapping[str, str] | None = None
+) -> list[str]:
+    """Copy them, and list those that were not there or do not have their digest."""
     missing = []
     for key in track(keys):
         try:
+            if digests is not None and _digest(source.store.open(key)) != digests.get(key):
+                missing.append(key)
+                continue
             with source.store.open(key) as content:
                 target.store.put(key, content)
         except NotFound:

@@ -47,7 +47,9 @@ def progress(keys: Sequence[str]) -> Iterable[str]:
 def report(verb: str, copied: "Copied") -> None:
     click.echo(f"{verb} {_some(copied.jobs, 'job')} and {_some(copied.objects, 'stored file')}.")
     if copied.missing:
-        message = f"The store was missing {_some(len(copied.missing), 'file')}, such as {copied.missing[0]}."
+        message = (
+            f"Left out {_some(len(copied.missing), 'missing or damaged file')}, such as {copied.missing[0]}."
+        )
         raise MammetryError("object_missing", message)
 
 
