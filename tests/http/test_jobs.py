@@ -50,11 +50,12 @@ def test_a_search_gives_the_librarys_result_and_files(site, client, searched):
     assert set(SPOTS[1:]) <= {(found["x"], found["y"]) for found in result["matches"][:3]}
 
     reader = site.client(Role.READ)
-    picture = reader.get(f"{searched}/files/overlay.png")
+    picture = reader.get(f"{searched}/files/similarity.png")
     assert (picture.mimetype, picture.data[:4]) == ("image/png", b"\x89PNG")
     assert "attachment" in reader.get(f"{searched}/files/matches.csv").headers["Content-Disposition"]
-    assert reader.get(f"{searched}/files/film.png").status_code == 403
-    assert client.get(f"{searched}/files/film.png").status_code == 200
+    for name in ("film.png", "overlay.png"):
+        assert reader.get(f"{searched}/files/{name}").status_code == 403
+        assert client.get(f"{searched}/files/{name}").status_code == 200
     for name in ("nothing.png", "..", "..%2F..%2Fmammetry.db"):
         assert client.get(f"{searched}/files/{name}").status_code == 404
 

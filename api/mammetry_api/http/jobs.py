@@ -84,9 +84,9 @@ def result(path: JobPath) -> dict[str, Any]:
 def file(path: JobFilePath) -> Response:
     """Fetch one of a job's pictures or tables.
 
-    A search's film.png is the film with nothing drawn on it, and so needs the role physicist.
+    A search's film.png and overlay.png show the mammogram itself, and so need the role physicist.
     """
-    if path.name.endswith("film.png"):
+    if path.name.endswith(("film.png", "overlay.png")) and jobs.get(service(), path.id).analysis == "match":
         caller().require(Role.PHYSICIST)
     content = jobs.open_file(service(), path.id, path.name)
     audit("file.read", path.id, path.name)
