@@ -89,7 +89,7 @@ def store(port, film, **options):
 
 
 @contextmanager
-def archive(port=0, status=0, **options):
+def archive(port=0, status=0, syntaxes=None, **options):
     """A small PACS. Gives its port and the list of what it has received."""
     received = []
 
@@ -98,7 +98,8 @@ def archive(port=0, status=0, **options):
         return status
 
     entity = AE("PACS")
-    entity.supported_contexts = AllStoragePresentationContexts
+    for context in AllStoragePresentationContexts:
+        entity.add_supported_context(context.abstract_syntax, syntaxes)
     server = entity.start_server(
         ("127.0.0.1", port), False, evt_handlers=[(evt.EVT_C_STORE, keep)], **options
     )

@@ -3,10 +3,12 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
+from pydicom import uid
 from pypdf import PdfReader
 
 from mammetry import simulation
 from mammetry_workers import deliveries, jobs
+from mammetry_workers.dicom.destinations import CStoreDestination
 from mammetry_workers.runners import drain
 from tests.dicom.peers import (
     NAME,
@@ -17,6 +19,7 @@ from tests.dicom.peers import (
     node,
     phantom_film,
     run,
+    small_film,
     store,
 )
 
@@ -76,6 +79,12 @@ def test_a_result_that_comes_back_is_not_analysed(filed):
     service, port, _, received = filed
     assert [store(port, each).Status for each in received] == [0, 0, 0]
     assert len(all_jobs(service)) == 1
+
+
+def test_a_pacs_that_prefers_big_endian_gets_its_objects():
+    with archive(syntaxes=[uid.ExplicitVRBigEndian, uid.ImplicitVRLittleEndian]) as (port, received):
+        CStoreDestination(kind="c-store", host="127.0.0.1", port=port, ae_title="PACS").store([small_film(5)])
+    assert [each.SOPInstanceUID for each in received] == ["2.25.5"]
 
 
 def test_a_refused_delivery_is_shown_and_retried_with_the_same_uids(tmp_path):

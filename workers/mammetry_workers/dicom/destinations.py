@@ -9,7 +9,7 @@ from typing import ClassVar, Literal
 
 import httpx
 from pydantic import Field, HttpUrl, SecretStr
-from pydicom import Dataset, dcmwrite
+from pydicom import Dataset, dcmwrite, uid
 from pynetdicom import build_context, evt
 from pynetdicom.association import Association
 from pynetdicom.pdu_primitives import SCP_SCU_RoleSelectionNegotiation
@@ -23,6 +23,9 @@ from mammetry_workers.dicom.results import Kind, result_objects
 from mammetry_workers.dicom.tls import Tls
 from mammetry_workers.jobs import Job
 from mammetry_workers.service import Service
+
+# pynetdicom would also offer big endian, which it then cannot send.
+_SYNTAXES: list[str] = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
 
 
 class _Archive(Destination):
@@ -52,7 +55,7 @@ class CStoreDestination(_Archive):
 
     def store(self, objects: Sequence[Dataset]) -> None:
         refused = []
-        with self.associated([build_context(each.SOPClassUID) for each in objects]) as association:
+        with self.associated([build_context(each.SOPClassUID, _SYNTAXES) for each in objects]) as association:
             accepted = {context.abstract_syntax for context in association.accepted_contexts}
             for each in objects:
                 if each.SOPClassUID not in accepted:
