@@ -75,3 +75,16 @@ def test_a_film_is_retried_after_an_outage_and_stays_deleted_after_a_restart(ser
     jobs.delete(service, job.id)
     settle(Watcher(Intake(service), export))
     assert all_jobs(service) == []
+
+
+def test_a_file_that_we_fail_on_does_not_hold_up_the_next(service, export):
+    class Failing(Intake):
+        def take(self, film, origin):
+            if film.name.endswith("1"):
+                raise MemoryError
+            return super().take(film, origin)
+
+    for number in (1, 2):
+        (export / f"film{number}").write_bytes(saved(small_film(number)))
+    settle(Watcher(Failing(service), export))
+    assert len(all_jobs(service)) == 1

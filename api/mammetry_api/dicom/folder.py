@@ -108,6 +108,9 @@ class Watcher:
             cause = error.strerror if isinstance(error, OSError) else error.message
             log.warning("could not take a watched file; will try again", cause=cause)
             return False
+        except Exception:  # one file must not hold up those after it
+            log.exception("failed to take a watched file; will try again")
+            return False
         return True
 
     def _take(self, file: BinaryIO) -> None:
