@@ -101,6 +101,11 @@ def test_one_kind_may_be_absent(ours, usual, kind):
         assert result.totals[other] == pytest.approx(usual.totals[other], abs=2)
 
 
+def test_the_hubs_of_plain_filaments_are_not_taken_for_disks_that_moved():
+    starry = site(700)
+    assert starry.score(starry.layout.without("disk"), dose=4).totals["disk"] == 0
+
+
 def test_dust_on_the_very_places_of_absent_details_earns_nothing(ours, usual):
     film = ours.expose(ours.layout.without("particles").without("filament")).film
     dust = np.zeros(film.pixels.shape, np.float32)

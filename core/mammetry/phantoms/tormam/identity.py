@@ -91,13 +91,16 @@ def _disks_moved(reading: Reading) -> bool:
     plainest = sorted(disks, key=lambda group: -group.response[1])[:3]
     present = sum(np.count_nonzero(group.visibilities > SEEN) for group in plainest)
     measured = sum(np.count_nonzero(np.isfinite(group.visibilities)) for group in plainest)
-    places = np.array([shape[:2] for group in reading.groups for shape in group.shapes]).reshape(-1, 2)
-    strangers = sum(
-        spot.visibility > 0
-        and np.all(np.hypot(*(places - np.multiply(spot.shape[:2], plate.side)).T) * plate.pixel_size > 1.5)
-        for spot in reading.spots
-    )
+    known = [(*shape[:2], _reach_mm(group)) for group in reading.groups for shape in group.shapes]
+    x, y, reach = np.array(known).reshape(-1, 3).T
+    bright = (np.multiply(spot.shape[:2], plate.side) for spot in reading.spots if spot.visibility > 0)
+    strangers = sum(np.all(np.hypot(x - at[0], y - at[1]) * plate.pixel_size > reach) for at in bright)
     return bool(strangers >= 5 and present < measured / 2)
+
+
+def _reach_mm(group: GroupReading) -> float:
+    """How far from a detail's middle a round spot is its own doing. Filaments make one where they meet."""
+    return 6.0 if group.group.kind == "filament" and group.response[0] > SEEN else 1.5
 
 
 def _particles_moved(reading: Reading, ratio: float) -> bool:
