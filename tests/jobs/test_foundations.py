@@ -149,3 +149,8 @@ def test_a_transaction_that_raises_writes_nothing_and_a_snapshot_sees_one_moment
         assert moment.execute(sa.select(tables.trash)).all() == []
         send(any_service)
         assert moment.execute(sa.select(tables.jobs)).all() == []
+
+
+def test_a_path_in_the_s3_endpoint_is_not_ignored():
+    with pytest.raises(InvalidRequest, match="MAMMETRY_S3_BUCKET"):
+        Settings.load(s3_endpoint="http://127.0.0.1:9000/films", s3_access_key="a", s3_secret_key="b")

@@ -105,6 +105,8 @@ class Settings(BaseSettings):
                 raise ValueError(
                     f"MAMMETRY_{name.upper()} must start with {schemes[0]}:// or {schemes[-1]}://"
                 )
+        if self.s3_endpoint and urlsplit(self.s3_endpoint).path.strip("/"):
+            raise ValueError("MAMMETRY_S3_ENDPOINT takes no path. Name the bucket in MAMMETRY_S3_BUCKET")
         if self.s3_endpoint and not (self.s3_access_key and self.s3_secret_key):
             raise ValueError("MAMMETRY_S3_ENDPOINT needs MAMMETRY_S3_ACCESS_KEY and MAMMETRY_S3_SECRET_KEY")
         return self

@@ -31,7 +31,9 @@ class Site:
     def read(cls, path: Path | None) -> "Site":
         try:
             return cls(tomllib.loads(path.read_text("utf-8-sig")) if path else {})
-        except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
+        except UnicodeError:
+            raise _invalid("it is not UTF-8 text") from None
+        except (OSError, tomllib.TOMLDecodeError) as error:
             raise _invalid(str(error)) from None
 
     def __contains__(self, name: str) -> bool:
@@ -53,7 +55,9 @@ def _parse(place: str, table: object, model: type[Model]) -> Model:
         return model.model_validate(table)
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, (place, *fault['loc'])))}: {fault['msg']}" for fault in error.errors())
-        raise _invalid("; ".join(faults)) from None
+        raise _invalid(
+            "; ".join(faults).replace("Extra inputs are not permitted", "there is no such setting")
+        ) from None
 
 
 def _invalid(cause: str) -> InvalidRequest:
