@@ -1,5 +1,7 @@
 """Examine TOR(MAM) scoring on random simulated layouts, and on a folder of films from elsewhere."""
 
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -7,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.tormam import folder, speed
+from benchmarks.tormam import folder
 from benchmarks.tormam.checks import CHECKS, report, trials
 from benchmarks.tormam.site import Report
 from mammetry.cores import usable_cores
@@ -29,7 +31,9 @@ def main(layouts: int, first_seed: int, data: Path | None, only: tuple[str, ...]
     if data and ("data" in only or not only):
         reports["data"] = folder.examine(data)
     if "speed" in only or not only:
-        reports["speed"] = speed.examine(first_seed)
+        # In a process of its own, since it holds itself to one core.
+        timing = [sys.executable, "-m", "benchmarks.scoring_speed", *(["--quick"] if quick else [])]
+        reports["speed"] = Report(subprocess.check_output(timing, text=True).strip(), [])
 
     for name, each in reports.items():
         click.echo(f"## {name}\n\n{each.text}\n")

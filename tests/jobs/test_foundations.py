@@ -134,7 +134,9 @@ def test_a_wrong_setting_is_named(monkeypatch, name, value):
 
 def test_every_setting_is_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs/settings.md").read_text()
-    assert set(re.findall(r"MAMMETRY_(\w+)", manual)) == {name.upper() for name in Settings.model_fields}
+    of_the_client = {"URL"}
+    declared = {name.upper() for name in Settings.model_fields} | of_the_client
+    assert set(re.findall(r"MAMMETRY_(\w+)", manual)) == declared
 
 
 def test_a_transaction_that_raises_writes_nothing_and_a_snapshot_sees_one_moment(any_service):

@@ -39,7 +39,8 @@ def download(page, control):
 
 
 def go(page, name):
-    page.get_by_role("navigation", name="Main").get_by_role("link", name=name).click()
+    with page.expect_navigation():
+        page.get_by_role("navigation", name="Main").get_by_role("link", name=name).click()
 
 
 def stays_text(page):

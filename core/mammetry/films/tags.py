@@ -1,5 +1,6 @@
 """What a DICOM header says about scale and exposure. A malformed optional tag counts as absent."""
 
+import struct
 from datetime import datetime
 from typing import Literal
 
@@ -91,7 +92,7 @@ def values(header: Dataset, keyword: str) -> list[str]:
     """A tag's values as text. A tag that is absent, empty or malformed has none."""
     try:
         value = header.get(keyword)
-    except (ValueError, BytesLengthException, NotImplementedError):
+    except (ValueError, BytesLengthException, NotImplementedError, OSError, struct.error):
         return []
     items = value if isinstance(value, MultiValue | list) else [value]
     return [word for item in items if item is not None and (word := str(item).strip())]

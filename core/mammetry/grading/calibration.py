@@ -49,6 +49,8 @@ class Graders(Record):
 
 
 class Calibration(Record):
+    """How measurements become grades, for each kind of detail, and whose grades that rests on."""
+
     format: Literal[1] = 1
     name: str = Field(min_length=1, max_length=LONGEST_NAME)
     kinds: dict[str, Graders]

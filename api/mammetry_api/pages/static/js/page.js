@@ -78,6 +78,7 @@ export function onFiles(take) {
     give([...input.files]);
     input.value = "";
   };
+  if (input.files.length) queueMicrotask(input.onchange); // chosen while the script was still loading
   document.ondragover = (event) => {
     event.preventDefault();
     zone.classList.add("over");
