@@ -75,11 +75,12 @@ def main(quick):
         }
         try:
             eventually(lambda: "is serving" in ours.log.read_text())
-            rounds = [[send() for send in ways.values()] for _ in range(2 if quick else 12)][1:]
+            # Each has a run of its own. In turns, one would get the memory that the other just freed.
+            times = {way: [send() for _ in range(2 if quick else 26)] for way, send in ways.items()}
         finally:
             ours.kill()
     print("| Way in | Receiver | Median, ms | Range, ms |\n|---|---|---|---|")
-    for (way, receiver), seconds in zip(ways, zip(*rounds, strict=True), strict=True):
+    for (way, receiver), (_warming, *seconds) in times.items():
         spread = f"{1000 * min(seconds):.0f} to {1000 * max(seconds):.0f}"
         print(f"| {way} | {receiver} | {1000 * statistics.median(seconds):.0f} | {spread} |")
 

@@ -1,5 +1,6 @@
 """The C-ECHO and C-STORE listener, and who may reach it."""
 
+import gc
 import ipaddress
 import socket
 import ssl
@@ -58,6 +59,8 @@ def listening(intake: Intake, host: str, port: int) -> Iterator[int]:
         ) from None
     assert isinstance(server, _Server)
     server.senders, server.tls = config.senders, tls
+    # pynetdicom collects garbage every few seconds, which would walk every loaded library each time.
+    gc.freeze()
     threading.Thread(target=server.serve_forever, args=(0.1,), name="dicom", daemon=True).start()
     log.info("listening for DICOM", host=host, port=server.server_address[1], ae_title=config.ae_title)
     try:
