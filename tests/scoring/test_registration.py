@@ -145,3 +145,10 @@ def test_a_film_is_recognised_among_those_known(ours):
     for film in ours.expose().film, sim.expose(sim.breast()).film:
         with pytest.raises(FilmRejected, match="none of the phantoms"):
             score(film, known=known[:1])
+
+
+@pytest.mark.parametrize("dose", [0.06, 0.04, 0.03, 0.02])
+def test_another_layout_on_the_same_tissue_is_not_scored_0_at_a_low_dose(ours, dose):
+    other = replace(ours.layout, details=sim.tormam(22).details)
+    with pytest.raises(FilmRejected, match=r"another layout|so noisy"):
+        ours.score(other, dose=dose)

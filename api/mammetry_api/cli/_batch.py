@@ -89,7 +89,7 @@ def score_films(
             stack.callback(pool.shutdown, cancel_futures=True)
             outcomes = pool.map(task, *arguments)
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
-        quiet = len(names) == 1 or not console.is_terminal
+        quiet = not console.is_terminal
         bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=quiet)
         counter = bar.add_task("Scoring", total=len(names))
         for name in names:

@@ -18,7 +18,7 @@ _DUE = 8.0
 _MISSING = 0.35
 _LEAST_GROUPS = 3
 _LEAST_TISSUE_MM2 = 1500.0
-_SOUND_EXPOSURE = 0.9
+_SOUND_EXPOSURE = 0.93
 
 
 def relative_response(reading: Reading, kind: str | None = None) -> float:
@@ -48,7 +48,10 @@ def check_identity(reading: Reading, fit: Fit) -> None:
         raise _other("its particles lie in other places, so it is another copy")
     # With no detail to vouch for it, only a sound exposure shows that the details are gone and not just lost.
     seen, enrolled = np.array([group.response for group in reading.groups]).T
-    if seen @ enrolled < SEEN * np.linalg.norm(enrolled) and fit.tissue.correlation < _SOUND_EXPOSURE:
+    vouched = seen @ enrolled >= SEEN * np.linalg.norm(enrolled)
+    if not vouched and sum(spot.visibility > 0 for spot in reading.spots) > 1:
+        raise _other("its only details lie in other places, so it has another layout")
+    if not vouched and fit.tissue.correlation < _SOUND_EXPOSURE:
         raise FilmRejected(
             "phantom_not_found",
             "The exposure is so noisy that none of the details shows, so the phantom cannot be identified. "
