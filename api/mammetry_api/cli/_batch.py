@@ -21,6 +21,7 @@ from mammetry.films.film import check_pixel_size
 from mammetry.grading import CalibrationSource, FeatureChoice, load_calibration
 from mammetry.phantoms.result import Score
 from mammetry.scoring import PhantomSource, load_phantom, score
+from mammetry_api.cli._out import write_files
 from mammetry_api.cli._start import start_quickly
 
 _FILMS_A_PROCESS = 2
@@ -115,9 +116,7 @@ def _start_worker() -> None:
 
 def _write(folder: Path, files: dict[str, bytes]) -> None:
     """An earlier run's files go, so that no old picture stands beside a new result."""
-    folder.mkdir(parents=True, exist_ok=True)
     if (folder / "result.json").exists():
         for name in _FILES:
             (folder / name).unlink(missing_ok=True)
-    for name, content in files.items():
-        (folder / name).write_bytes(content)
+    write_files(folder, files)

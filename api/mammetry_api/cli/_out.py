@@ -1,6 +1,7 @@
-"""The types of ``--out``, which refuse a place that cannot be written before any work is done."""
+"""``--out``: refusing a place that cannot be written before any work is done, and then filling it."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,3 +25,9 @@ class _Writable(click.Path):
 
 OUT_FOLDER = _Writable(file_okay=False, writable=True, path_type=Path)
 OUT_FILE = _Writable(dir_okay=False, writable=True, path_type=Path)
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_bytes(content)

@@ -20,6 +20,12 @@ data_option = click.option(
     help="The folder that `mammetry serve --data` was given, if any.",
 )
 
+watch_option = click.option(
+    "--watch",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Also take the films that appear in this folder.",
+)
+
 
 @contextmanager
 def opened(data: Path | None) -> Iterator["Service"]:

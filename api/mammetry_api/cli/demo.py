@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mammetry.errors import MammetryError
-from mammetry_api.cli._out import OUT_FOLDER
+from mammetry_api.cli._out import OUT_FOLDER, write_files
 from mammetry_api.cli._service import print_table
 
 if TYPE_CHECKING:
@@ -110,9 +110,7 @@ def _collect(client: "Client", job: "Job", folder: Path) -> dict[str, Any]:
     job = client.wait(job.id)
     if job.error:
         raise MammetryError(job.error["code"], job.error["message"])
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in job.files:
-        (folder / name).write_bytes(client.file(job.id, name))
+    write_files(folder, {name: client.file(job.id, name) for name in job.files})
     return client.result(job.id)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mammetry.errors import InvalidRequest, MammetryError
-from mammetry_api.cli._service import data_option
+from mammetry_api.cli._service import data_option, watch_option
 
 if TYPE_CHECKING:
     from mammetry_workers.dicom.destinations import CStoreDestination
@@ -31,11 +31,7 @@ def command() -> None:
 @command.command()
 @click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
 @click.option("--port", type=click.IntRange(0, 65535), help=f"The port.  [default: {DEFAULT_PORT}]")
-@click.option(
-    "--watch",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Also take the films that appear in this folder.",
-)
+@watch_option
 @data_option
 @config_option
 def listen(port: int | None, watch: Path | None, **overrides: object) -> None:

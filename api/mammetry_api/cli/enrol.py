@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from mammetry_api.cli._films import find_films
-from mammetry_api.cli._out import OUT_FOLDER
+from mammetry_api.cli._out import OUT_FOLDER, write_files
 from mammetry_api.cli._service import print_table
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -67,8 +67,7 @@ def command(
     phantom.save(out)
     if regions and regions.resolve() == (out / "regions.csv").resolve():
         del files["regions.csv"]  # it is the user's own
-    for file_name, content in files.items():
-        (out / file_name).write_bytes(content)
+    write_files(out, files)
 
     rows = []
     for group in phantom.groups:

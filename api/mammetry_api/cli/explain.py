@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mammetry_api.cli import match
-from mammetry_api.cli._out import OUT_FOLDER
+from mammetry_api.cli._out import OUT_FOLDER, write_files
 from mammetry_api.cli._service import print_table
 
 if TYPE_CHECKING:
@@ -78,11 +78,7 @@ def command(film: str, to: str, other: str | None, out: Path | None, as_json: bo
 
         if {(out / name).resolve() for name in FILES} & {Path(film).resolve(), Path(other or film).resolve()}:
             raise click.UsageError("A result would replace one of the films. Choose another --out.")
-        out.mkdir(parents=True, exist_ok=True)
-        for name, content in explanation_files(
-            explanation, bands, [(source, *at), (target or source, *point)]
-        ).items():
-            (out / name).write_bytes(content)
+        write_files(out, explanation_files(explanation, bands, [(source, *at), (target or source, *point)]))
     if as_json:
         click.echo(
             json.dumps(

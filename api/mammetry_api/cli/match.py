@@ -12,7 +12,7 @@ from mammetry.errors import FilmRejected
 from mammetry.transport.options import METHODS, SOLVERS
 from mammetry_api.cli import EXIT_REJECTED
 from mammetry_api.cli._films import find_films, out_folders
-from mammetry_api.cli._out import OUT_FOLDER
+from mammetry_api.cli._out import OUT_FOLDER, write_files
 from mammetry_api.cli._service import print_table
 
 if TYPE_CHECKING:
@@ -166,9 +166,7 @@ def _spare_inputs(folders: list[Path | None], inputs: tuple[str, ...]) -> None:
 def _write(search: "Search", folder: Path) -> None:
     from mammetry.reports.match import match_files
 
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in match_files(search).items():
-        (folder / name).write_bytes(content)
+    write_files(folder, match_files(search))
 
 
 def _show(name: str, search: "Search", top: int, folder: Path | None) -> None:

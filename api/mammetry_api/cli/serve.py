@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mammetry_api.cli._out import OUT_FOLDER
+from mammetry_api.cli._service import watch_option
 
 if TYPE_CHECKING:
     from mammetry_workers.settings import Settings
@@ -26,11 +27,7 @@ if TYPE_CHECKING:
 @click.option(
     "--dicom-port", type=click.IntRange(0, 65535), help="Also receive films by C-STORE on this port."
 )
-@click.option(
-    "--watch",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Also take the films that appear in this folder.",
-)
+@watch_option
 @click.option(
     "--config",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
